@@ -1,0 +1,37 @@
+"""Hidden Fluid Mechanics: velocity and pressure from snapshots of a tracer."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .core.errors import FitError, HFMError, InputError
+    from .core.snapshots import Snapshots
+    from .files.reading import read
+    from .frontends.fitting import fit
+    from .model.model import Model, load
+
+__all__ = ["FitError", "HFMError", "InputError", "Model", "Snapshots", "fit", "load", "read"]
+
+# Loaded on first use: ParaView has no torch, and GPU nodes often have no VTK.
+_HOMES = {
+    "FitError": "core.errors",
+    "HFMError": "core.errors",
+    "InputError": "core.errors",
+    "Model": "model.model",
+    "Snapshots": "core.snapshots",
+    "fit": "frontends.fitting",
+    "load": "model.model",
+    "read": "files.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Data, geometry, the network and the equations, on NumPy alone."""

@@ -1,0 +1,13 @@
+"""The errors that users are meant to read. Each message is one line: the cause, then the remedy."""
+
+
+class HFMError(Exception):
+    """Something the user can mend; the command line shows it without a traceback."""
+
+
+class InputError(HFMError, ValueError):
+    """A file, an array or a setting that cannot be used."""
+
+
+class FitError(HFMError, RuntimeError):
+    """A fit that gave no usable model."""

@@ -1,0 +1,1 @@
+"""What users call: the command line, Python, PyVista, ParaView and plots. No maths."""

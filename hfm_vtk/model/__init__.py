@@ -1,0 +1,1 @@
+"""A fitted flow and its file, on NumPy alone."""
