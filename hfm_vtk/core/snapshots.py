@@ -1,0 +1,153 @@
+"""A series of concentration samples, checked once and loaded a step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from .errors import InputError
+from .layout import Layout, Samples
+from .names import ArrayChoice
+from .region import Region, Shape
+from .store import Store
+from .survey import check_values, distinct_extents, find_frame, survey
+from .times import Clock
+
+
+class Snapshot(NamedTuple):
+    """The samples at one time. Steps on the same points share one read-only `points` array."""
+
+    time: float
+    points: np.ndarray  # (n, 3)
+    concentration: np.ndarray  # (n,)
+
+
+class Snapshots(Sequence[Snapshot]):
+    """Snapshots in time order, with finite values. Make one with `hfm_vtk.read` or `Snapshots.from_arrays`."""
+
+    def __init__(
+        self,
+        sample: Callable[[int], Samples],
+        labels: Sequence[str],
+        *,
+        name: str,
+        choice: ArrayChoice | None = None,
+        clock: Clock | None = None,
+        sources: Iterable[Path] = (),
+        mesh: Callable[[int], Any] | None = None,
+        region: Region | None = None,
+    ) -> None:
+        """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages."""
+        self._store = store = Store(sample)
+        self._mesh = mesh
+        self.sources = tuple(sources)
+        records = survey(store, len(labels))
+        self.array = (choice and choice.name) or "concentration"
+        check_values(records, self.array, name)
+        order, times = (clock or Clock()).schedule([record.time for record in records], labels, self._identical)
+        filled = [records[step].samples > 0 for step in order]
+        self._steps = [step for step, has_data in zip(order, filled) if has_data]
+        self._records = [records[step] for step in self._steps]
+        check_values(self._records, self.array, name)
+        self.times = times[filled]
+        self.counts = np.array([record.samples for record in self._records])
+        self.frame = find_frame(self._records, name) if region is None else region.frame
+        self.dimension = self.frame.dimension
+        if region is not None:
+            self.region = region
+
+    @classmethod
+    def from_arrays(cls, times: Any, points: Any, concentration: Any) -> Snapshots:
+        """From times (T,), points (n, 2 or 3) for all steps or one such array a step, and T arrays of n values."""
+        shared = _cloud(points) if len(points) == 0 or np.ndim(points[0]) < 2 else None
+        if len(concentration) != len(times) or (shared is None and len(points) != len(times)):
+            raise InputError(f"There are {len(times)} times. Give as many concentration arrays, and sets of points.")
+        layouts: list[Layout] = []
+        for step in range(len(times)):
+            layout = shared or _cloud(points[step])
+            repeated = step and (shared or np.array_equal(layout.points, layouts[-1].points))
+            layouts.append(layouts[-1] if repeated else layout)
+
+        def sample(step: int) -> Samples:
+            values, count = np.asarray(concentration[step], float), len(layouts[step].points)
+            if values.shape not in ((count,), (count, 1)):
+                raise InputError(f"Step {step} has {count} points but values shaped {values.shape}. Give one a point.")
+            return Samples(layouts[step], values.flatten(), float(times[step]))
+
+        return cls(sample, [f"step {step}" for step in range(len(times))], name="the data")
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    @overload
+    def __getitem__(self, index: int) -> Snapshot: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Snapshot]: ...
+    def __getitem__(self, index: int | slice) -> Snapshot | list[Snapshot]:
+        if isinstance(index, slice):
+            return [self[step] for step in range(len(self))[index]]
+        coverage, values, _ = self._store[self._steps[index]]
+        if len(values) != self.counts[index]:
+            raise InputError(f"The snapshot at time {self.times[index]:g} has changed since it was read. Start again.")
+        return Snapshot(float(self.times[index]), coverage.points, values.astype(float))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Snapshots of {self.array!r}: {len(self)} steps from {self.times[0]:g} to {self.times[-1]:g}, "
+            f"{self.counts.sum():,} samples in {self.dimension}D>"
+        )
+
+    @cached_property
+    def region(self) -> Region:
+        """Where and when there is data."""
+        shapes: dict[int, Shape] = {}
+        for step, record in zip(self._steps, self._records):
+            if id(record.extent) not in shapes:
+                layout, kept, _ = self._store[step].coverage
+                shapes[id(record.extent)] = layout.shape(self.frame, kept)
+        return Region(self.frame, self.times, [shapes[id(record.extent)] for record in self._records])
+
+    def mesh(self, step: int) -> Any:
+        """The input's own data set at a step; vertices or a grid where the input has no mesh."""
+        if self._mesh is None:
+            raise InputError("Snapshots made from arrays have no mesh. Use model.predict on their points.")
+        return self._mesh(self._steps[step])
+
+    def describe(self) -> dict[str, Any]:
+        """What was read, ready for JSON."""
+        records, intervals = self._records, np.diff(self.times)
+        bounds = np.array([extent.bounds for extent in distinct_extents(records)])
+        mean = np.average([record.mean for record in records], weights=self.counts)
+        variance = np.average([record.variance + (record.mean - mean) ** 2 for record in records], weights=self.counts)
+        plane = None
+        if self.dimension == 2:
+            plane = {"origin": self.frame.origin.tolist(), "normal": (np.cross(*self.frame.axes) + 0.0).tolist()}
+        return {
+            "array": self.array,
+            "snapshots": len(self),
+            "dimension": self.dimension,
+            "plane": plane,
+            "samples": int(self.counts.sum()),
+            "bounds": np.stack([bounds[..., 0].min(0), bounds[..., 1].max(0)], axis=1).tolist(),
+            "time_range": self.times[[0, -1]].tolist(),
+            "time_step": float(np.median(intervals)),
+            "time_step_range": [float(intervals.min()), float(intervals.max())],
+            "concentration_mean": float(mean),
+            "concentration_std": float(np.sqrt(variance)),
+            "concentration_range": [min(r.lowest for r in records), max(r.highest for r in records)],
+        }
+
+    def _identical(self, first: int, second: int) -> bool:
+        a, b = self._store[first], self._store[second]
+        return np.array_equal(a.values, b.values) and np.array_equal(a.coverage.points, b.coverage.points)
+
+
+def _cloud(points: Any) -> Layout:
+    points = np.asarray(points, float)
+    if points.ndim != 2 or points.shape[1] not in (2, 3):
+        raise InputError(f"The points are shaped {points.shape}. Give them as (n, 2) or (n, 3).")
+    return Layout(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))

@@ -1,0 +1,69 @@
+"""Loading steps on demand, within a bounded amount of memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .layout import Layout, Samples
+
+CACHE_BYTES = 256 * 2**20
+
+
+class Coverage(NamedTuple):
+    """The points of a layout that have a value. Steps that agree in both share one coverage."""
+
+    layout: Layout
+    kept: np.ndarray | None  # None for all
+    points: np.ndarray
+
+    def matches(self, layout: Layout, kept: np.ndarray | None) -> bool:
+        if layout is not self.layout or (kept is None) != (self.kept is None):
+            return False
+        return kept is None or self.kept is None or np.array_equal(kept, self.kept)
+
+
+class Loaded(NamedTuple):
+    coverage: Coverage
+    values: np.ndarray
+    time: float | None
+
+
+class Store:
+    """Keeps the steps that fit in the cache and reads the others again. It drops NaN samples.
+
+    The first steps stay for good: passes run through the whole series, so evicting old steps would never give a hit.
+    """
+
+    def __init__(self, sample: Callable[[int], Samples]) -> None:
+        self._sample = sample
+        self._room = CACHE_BYTES
+        self._cached: dict[int, Loaded] = {}
+        self._paid_for: set[int] = set()
+        self._latest: Coverage | None = None
+
+    def __getitem__(self, step: int) -> Loaded:
+        if step in self._cached:
+            return self._cached[step]
+        layout, values, time = self._sample(step)
+        finite = np.isfinite(values)
+        kept = None if finite.all() else finite
+        if self._latest is None or not self._latest.matches(layout, kept):
+            self._latest = Coverage(layout, kept, layout.points if kept is None else layout.points[kept])
+            self._latest.points.flags.writeable = False
+        loaded = Loaded(self._latest, values if kept is None else values[kept], time)
+        self._keep(step, loaded)
+        return loaded
+
+    def _keep(self, step: int, loaded: Loaded) -> None:
+        layout, kept, points = loaded.coverage
+        shared = {id(layout): layout.nbytes}
+        if kept is not None:
+            shared[id(kept)] = kept.nbytes + points.nbytes
+        cost = loaded.values.nbytes + sum(size for key, size in shared.items() if key not in self._paid_for)
+        if cost <= self._room:
+            self._room -= cost
+            self._paid_for.update(shared)
+            self._cached[step] = loaded
