@@ -10,6 +10,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkCommonDataModel import VTK_VERTEX, vtkUnstructuredGrid
 from vtkmodules.vtkFiltersCore import vtkAppendFilter
+from vtkmodules.vtkFiltersGeneral import vtkImageDataToPointSet
 
 from ...meshes.sampling import leaves, points_of, set_aside_name
 
@@ -55,7 +56,7 @@ def as_unstructured(mesh: Any) -> Any:
     append = vtkAppendFilter()
     append.SetOutputPointsPrecision(append.DOUBLE_PRECISION)
     for part in parts:
-        append.AddInputData(part if part.GetNumberOfCells() else _vertices(part))
+        append.AddInputData(_with_true_cells(part))
     append.Update()
     grid = append.GetOutput()
     grid.GetFieldData().ShallowCopy(mesh.GetFieldData())
@@ -73,6 +74,18 @@ def as_table(mesh: Any, reserved: tuple[str, ...]) -> tuple[np.ndarray, Arrays]:
             column = set_aside_name(name, {*reserved, *own[0]}) if name in reserved else name
             table[column] = np.concatenate([arrays[name] for arrays in own])
     return points, table
+
+
+def _with_true_cells(dataset: Any) -> Any:
+    if not dataset.GetNumberOfCells():
+        return _vertices(dataset)
+    if dataset.IsA("vtkImageData") and not dataset.GetDirectionMatrix().IsIdentity():
+        # It would turn into pixels or voxels, which VTK takes to lie along the axes.
+        converter = vtkImageDataToPointSet()
+        converter.SetInputData(dataset)
+        converter.Update()
+        return converter.GetOutput()
+    return dataset
 
 
 def _vertices(dataset: Any) -> Any:

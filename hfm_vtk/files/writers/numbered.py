@@ -39,8 +39,12 @@ class Writer(Format):
         return parts[0]
 
     def write(self, folder: Path, steps: Steps) -> None:
-        files = []
+        files, grids = [], set()
         for step, (time, mesh) in enumerate(steps):
+            if mesh.IsA("vtkImageData"):
+                grids.add((mesh.GetExtent(), mesh.GetOrigin(), mesh.GetSpacing(), mesh.GetDirectionMatrix().GetData()))
+            if len(grids) > 1:  # ParaView would show every step on the first one's grid.
+                raise InputError(f"{self.path} cannot hold a grid that changes from step to step. Write .pvd.")
             name = self.path.name if self.steps == 1 else step_name(self.path.stem, step) + self.path.suffix
             write_dataset(folder / name, mesh, time, self.signature)
             files.append({"name": name, "time": time})

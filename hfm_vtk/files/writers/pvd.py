@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,36 +31,52 @@ class Writer(Format):
     def write(self, folder: Path, steps: Steps) -> None:
         pieces = folder / self._pieces.name
         pieces.mkdir()
-        root, collection = vtk_file("Collection")
+        files = {}
         for step, (time, mesh) in enumerate(steps):
-            name = _write_step(pieces, step_name(self.path.stem, step), mesh, time, self.signature)
-            SubElement(collection, "DataSet", timestep=repr(time), part="0", file=f"{pieces.name}/{name}")
+            files[time] = self._write_mesh(pieces / step_name(self.path.stem, step), mesh, time)
+        if len({file.suffix for file in files.values()}) > 1:
+            # ParaView follows a change of mesh type only inside a multiblock.
+            files = {time: self._as_multiblock(file, time) for time, file in files.items()}
+        root, collection = vtk_file("Collection")
+        for time, file in files.items():
+            SubElement(collection, "DataSet", timestep=repr(time), part="0", file=f"{pieces.name}/{file.name}")
         write_xml(folder / self.path.name, root)
 
+    def _write_mesh(self, stem: Path, mesh: Any, time: float) -> Path:
+        if mesh.IsA("vtkDataSet"):
+            file = Path(f"{stem}{extension_for(mesh)}")
+            write_dataset(file, mesh, time, self.signature)
+            return file
+        numbers = count()
 
-def _write_step(folder: Path, stem: str, mesh: Any, time: float, signature: str) -> str:
-    if mesh.IsA("vtkDataSet"):
-        name = stem + extension_for(mesh)
-        write_dataset(folder / name, mesh, time, signature)
-        return name
-    numbers = count()
+        def add_blocks(parent: Element, composite: Any) -> None:
+            for index, (label, block) in enumerate(_children(composite)):
+                is_nested = block is not None and block.IsA("vtkCompositeDataSet")
+                element = SubElement(parent, "Block" if is_nested else "DataSet", index=str(index))
+                if label:
+                    element.set("name", label)
+                if is_nested:
+                    add_blocks(element, block)
+                elif block is not None and block.IsA("vtkDataSet") and block.GetNumberOfPoints():
+                    element.set("file", self._write_mesh(Path(f"{stem}-{next(numbers)}"), block, time).name)
 
-    def add_blocks(parent: Element, composite: Any) -> None:
-        for index, (label, block) in enumerate(_children(composite)):
-            is_nested = block is not None and block.IsA("vtkCompositeDataSet")
-            element = SubElement(parent, "Block" if is_nested else "DataSet", index=str(index))
-            if label:
-                element.set("name", label)
-            if is_nested:
-                add_blocks(element, block)
-            elif block is not None and block.IsA("vtkDataSet") and block.GetNumberOfPoints():
-                element.set("file", _write_step(folder, f"{stem}-{next(numbers)}", block, time, signature))
+        file = Path(f"{stem}.vtm")
+        with self._multiblock(file, time) as blocks:
+            add_blocks(blocks, mesh)
+        return file
 
-    root, blocks = vtk_file("vtkMultiBlockDataSet")
-    add_blocks(blocks, mesh)
-    add_time(root, time)
-    write_xml(folder / f"{stem}.vtm", root, signature)
-    return f"{stem}.vtm"
+    def _as_multiblock(self, file: Path, time: float) -> Path:
+        if file.suffix != ".vtm":
+            with self._multiblock(file.with_suffix(".vtm"), time) as blocks:
+                SubElement(blocks, "DataSet", index="0", file=file.name)
+        return file.with_suffix(".vtm")
+
+    @contextmanager
+    def _multiblock(self, file: Path, time: float) -> Iterator[Element]:
+        root, blocks = vtk_file("vtkMultiBlockDataSet")
+        yield blocks
+        add_time(root, time)
+        write_xml(file, root, self.signature)
 
 
 def _children(composite: Any) -> Iterator[tuple[str | None, Any]]:

@@ -85,6 +85,8 @@ class Writer(Format):
             # Readers make the first vector the active one.
             for name, values in sorted(numeric_arrays(attributes).items(), key=lambda item: item[0] != "velocity"):
                 kind = ATTRIBUTE_TYPES.get(values.shape[1:], "Matrix")
+                if kind == "Matrix":
+                    values = values[:, None, :]  # Readers take the last two axes for its rows and columns.
                 attribute = SubElement(element, "Attribute", Name=name, AttributeType=kind, Center=center)
                 self._add_item(attribute, heavy, values)
 

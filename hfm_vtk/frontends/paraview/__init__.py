@@ -1,0 +1,1 @@
+"""What the ParaView plugin does. The plugin file itself only declares it."""
