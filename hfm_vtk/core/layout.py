@@ -10,7 +10,7 @@ import numpy as np
 from .frame import Frame
 from .region import Shape, shape_of_cloud, shape_of_grid
 
-_OUTLINE_POINTS = 2000
+_OUTLINE_POINTS = 500
 
 
 class Layout:

@@ -58,7 +58,14 @@ class Snapshots(Sequence[Snapshot]):
         self.frame = find_frame(self._records, name) if region is None else region.frame
         self.dimension = self.frame.dimension
         if region is not None:
-            self.region = region
+            # A stored region follows its steps to the times that they have now.
+            stored = region.to_arrays()
+            moved = {"times": self.times, "shape_at_step": stored["shape_at_step"][self._steps]}
+            self.region = (
+                region
+                if np.array_equal(stored["times"], self.times) and order == sorted(order)
+                else Region.from_arrays({**stored, **moved})
+            )
 
     @classmethod
     def from_arrays(cls, times: Any, points: Any, concentration: Any) -> Snapshots:

@@ -17,6 +17,7 @@ class Extent(NamedTuple):
     """What is remembered of a set of points after it has left memory."""
 
     bounds: np.ndarray  # (3, 2)
+    samples: np.ndarray  # A few of them.
     outline: np.ndarray
     half_thickness: float
     cell_dimension: int
@@ -54,7 +55,7 @@ def survey(store: Store, count: int) -> list[Record]:
 def _extent(coverage: Coverage) -> Extent:
     layout, kept, points = coverage
     bounds = np.array([[column.min(), column.max()] for column in points.T])
-    return Extent(bounds, layout.outline(kept), layout.half_thickness, layout.cell_dimension)
+    return Extent(bounds, thinned(points), layout.outline(kept), layout.half_thickness, layout.cell_dimension)
 
 
 def check_values(records: Sequence[Record], array: str, label: str) -> None:
@@ -84,6 +85,8 @@ def find_frame(records: Sequence[Record], label: str) -> Frame:
         raise InputError(f"{label} has points whose coordinates are NaN or infinite. Remove or correct them.")
     outline = thinned(np.concatenate([extent.outline for extent in extents]))
     try:
+        # A single row of cells has an outline, but its samples lie on a line.
+        Frame.of(thinned(np.concatenate([extent.samples for extent in extents])))
         frame = Frame.of(outline, max(extent.half_thickness for extent in extents))
     except InputError as error:
         raise InputError(f"{label}: {error}") from error

@@ -1,0 +1,38 @@
+"""A step that has points and values but no mesh."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .layout import Layout, Samples
+from .names import ArrayChoice
+
+
+class Column(NamedTuple):
+    components: int
+    load: Callable[[], np.ndarray]  # Gives (n,) or (n, components).
+
+
+class Cloud(NamedTuple):
+    """One step without a mesh: points, and columns that are loaded when asked for."""
+
+    layout: Layout
+    columns: Mapping[str, Column]
+
+
+class CloudSampler:
+    """Samples one step after another. Points that equal the last step's are kept once."""
+
+    def __init__(self, choice: ArrayChoice) -> None:
+        self._choice = choice
+        self._layout: Layout | None = None
+
+    def __call__(self, cloud: Cloud, label: str) -> Samples:
+        name = self._choice.among({name: field.components for name, field in cloud.columns.items()}, label)
+        last = self._layout
+        if last is None or (cloud.layout is not last and not np.array_equal(cloud.layout.points, last.points)):
+            last = self._layout = cloud.layout
+        return Samples(last, cloud.columns[name].load())

@@ -1,0 +1,82 @@
+"""The steps of an input as PyVista meshes, to write results on or to compare with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyvista as pv
+
+from ..core.cloud import Cloud
+from ..core.layout import Grid
+from ..core.times import in_time_order
+from ..meshes.samples import numeric_arrays, stored_time
+from ..meshes.sampling import leaves, points_of
+from .readers import Series, Step
+
+
+class MeshSeries(Sequence[Any]):
+    """Meshes in time order, each loaded when asked for. `times` is None where the input has none."""
+
+    def __init__(self, series: Series) -> None:
+        self.sources = tuple(dict.fromkeys(series.sources))
+        self._steps = list(series.steps)
+        self.times: np.ndarray | None = None
+        stored = _stored_times(self._steps)
+        if stored is not None:
+            order = in_time_order(stored, [step.label for step in self._steps], self._identical)
+            self._steps = [self._steps[index] for index in order]
+            self.times = np.array(stored)[order]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [as_pyvista(step.load()) for step in self._steps[index]]
+        return as_pyvista(self._steps[index].load())
+
+    def _identical(self, first: int, second: int) -> bool:
+        a, b = _contents(self[first]), _contents(self[second])
+        return len(a) == len(b) and all(np.array_equal(x, y, equal_nan=True) for x, y in zip(a, b))
+
+
+def as_pyvista(data: Any) -> Any:
+    """A loaded step as a PyVista mesh. A cloud becomes a grid if it is one, or else vertices."""
+    if not isinstance(data, Cloud):
+        return pv.wrap(data)
+    layout = data.layout
+    if not isinstance(layout, Grid):
+        mesh, order = pv.PolyData(np.array(layout.points)), np.arange(len(layout.points))
+    else:
+        # VTK wants axes that grow, and y often falls from row to row.
+        axes = [np.sort(axis) for axis in layout.axes]
+        index = np.arange(len(layout.points)).reshape([len(axis) for axis in axes[::-1]])
+        order = index[np.ix_(*(np.argsort(axis) for axis in layout.axes[::-1]))].ravel()
+        mesh = pv.RectilinearGrid(*axes) if layout.spacing is None else _image(axes, np.abs(layout.spacing))
+    for name, column in data.columns.items():
+        mesh.point_data[name] = column.load()[order]
+    return mesh
+
+
+def _image(axes: list[np.ndarray], spacing: np.ndarray) -> Any:
+    spacing = np.where(spacing > 0, spacing, spacing.max())
+    return pv.ImageData(dimensions=[len(axis) for axis in axes], spacing=spacing, origin=[axis[0] for axis in axes])
+
+
+def _stored_times(steps: Sequence[Step]) -> list[float] | None:
+    times = []
+    for step in steps:
+        time = stored_time(as_pyvista(step.load())) if step.time is None else step.time
+        if time is None:
+            return None
+        times.append(time)
+    return times if len(times) == 1 or len(set(times)) > 1 else None
+
+
+def _contents(mesh: Any) -> list[np.ndarray]:
+    parts = list(leaves(mesh))
+    return [points_of(part) for part in parts] + [
+        pv.convert_array(array) for part in parts for _, array in numeric_arrays(part)
+    ]

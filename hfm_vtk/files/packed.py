@@ -1,0 +1,86 @@
+"""The packed cloud: snapshots and their region in one .npz, which is read without VTK."""
+
+from __future__ import annotations
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from ..core.atomic import replacing
+from ..core.cloud import Cloud, Column
+from ..core.errors import InputError
+from ..core.layout import Layout
+from ..core.region import Region
+from ..core.snapshots import Snapshots
+from .readers import Series, Step, damaged
+from .readers.archive import Member
+
+HEADER = "hfm_vtk_cloud"
+_VERSION = 1
+_REGION = "region/"
+
+
+def write_packed(path: str | os.PathLike[str], snapshots: Snapshots) -> None:
+    """Write the snapshots a step at a time, with points that do not change stored once."""
+    path = Path(path)
+    if path.suffix.lower() != ".npz":
+        raise InputError(f"{path} cannot hold a packed cloud. Give a name that ends in .npz.")
+    if path.exists() and any(path.samefile(source) for source in snapshots.sources):
+        raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, array in _contents(snapshots):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
+    for name, array in snapshots.region.to_arrays().items():
+        yield _REGION + name, array
+    points_at: list[int] = []
+    last = None
+    for step, snapshot in enumerate(snapshots):
+        if snapshot.points is last:
+            points_at.append(points_at[-1])
+        else:
+            last = snapshot.points
+            points_at.append(step)
+            yield f"points/{step}", last
+        yield f"values/{step}", _compact(snapshot.concentration)
+    header = {"version": _VERSION, "array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
+    yield HEADER, np.array(json.dumps(header))
+
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """The values in single precision where that loses nothing."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return single if np.array_equal(single, values) else values
+
+
+def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
+    @lru_cache(maxsize=1)
+    def layout(points: Member) -> Layout:
+        return Layout(points[...])
+
+    def cloud(name: str, points: Member, values: Member) -> Cloud:
+        return Cloud(layout(points), {name: Column(1, lambda: values[...])})
+
+    try:
+        header = json.loads(str(arrays[HEADER][...]))
+        if header["version"] > _VERSION:
+            raise InputError(f"{path} was packed by a newer hfm-vtk. Upgrade, or pack the data again.")
+        steps = [
+            Step(str(path), partial(cloud, header["array"], arrays[f"points/{at}"], arrays[f"values/{step}"]), time)
+            for step, (time, at) in enumerate(zip(header["times"], header["points"]))
+        ]
+        stored = {name[len(_REGION) :]: array[...] for name, array in arrays.items() if name.startswith(_REGION)}
+        return Series(steps, [path], Region.from_arrays(stored))
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(path, f"it lacks a part of a packed cloud ({error})") from error

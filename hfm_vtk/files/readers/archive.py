@@ -1,0 +1,107 @@
+"""The arrays of a NumPy archive, loaded when asked for and never unpickled."""
+
+from __future__ import annotations
+
+import io
+import math
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from . import damaged
+
+WHOLE_BYTES = 64 * 2**20
+
+
+@contextmanager
+def _guard(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError, NotImplementedError) as error:
+        raise damaged(path, error) from error
+
+
+class Member:
+    """An array in an archive. `[...]` loads it all; `[k]` loads one row of a large one."""
+
+    def __init__(self, path: Path, entry: zipfile.ZipInfo, archive: zipfile.ZipFile) -> None:
+        self._path, self._entry, self._archive = path, entry, archive
+        self._whole: np.ndarray | None = None
+        self._stream: IO[bytes] | None = None
+        with archive.open(entry) as stream:
+            version = np.lib.format.read_magic(stream)
+            read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+            self.shape, self._fortran, self.dtype = read(stream)
+            self._start = stream.tell()
+        if not self.dtype.hasobject and self._start + math.prod(self.shape) * self.dtype.itemsize != entry.file_size:
+            raise ValueError(f"{entry.filename} claims the shape {self.shape} in {entry.file_size:,} bytes")
+
+    def __getitem__(self, index: Any) -> np.ndarray:
+        with _guard(self._path):
+            if index is ...:
+                with self._archive.open(self._entry) as stream:
+                    return np.lib.format.read_array(stream, allow_pickle=False)
+            if self._entry.file_size > WHOLE_BYTES and not self._fortran:
+                return self._row(index)
+        if self._whole is None:
+            self._whole = self[...]
+        return self._whole[index]
+
+    def _row(self, index: int) -> np.ndarray:
+        size = math.prod(self.shape[1:]) * self.dtype.itemsize
+        offset = self._start + index * size
+        # Reading in order goes through one stream, which checks the checksum at its end.
+        if self._stream is None:
+            self._stream = self._archive.open(self._entry)
+            self._stream.seek(self._start)
+        if self._stream.tell() != offset and self._entry.compress_type == zipfile.ZIP_STORED:
+            data = self._stored_bytes(offset, size)
+        else:
+            self._stream.seek(offset)
+            data = self._stream.read(size)
+        return np.frombuffer(data, self.dtype).reshape(self.shape[1:])
+
+    def _stored_bytes(self, offset: int, size: int) -> bytes:
+        """A jump into an uncompressed entry. Before Python 3.12, zipfile would read all that lies on the way."""
+        with self._path.open("rb") as file:
+            file.seek(self._entry.header_offset)
+            name_length, extra_length = struct.unpack("<26xHH", file.read(30))
+            file.seek(name_length + extra_length + offset, io.SEEK_CUR)
+            return file.read(size)
+
+
+def members(path: Path) -> dict[str, Member]:
+    with _guard(path):
+        archive = zipfile.ZipFile(_Reopening(path))
+        entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
+        return {entry.filename[: -len(".npy")]: Member(path, entry, archive) for entry in entries}
+
+
+class _Reopening(io.RawIOBase):
+    """A file that is open only during each read, so that a series may have any number of them."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._position = path.absolute(), 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        start = self._path.stat().st_size if whence == io.SEEK_END else self._position * (whence == io.SEEK_CUR)
+        if start + offset < 0:
+            raise OSError("it is too short")
+        self._position = start + offset
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            data = file.read(size)
+        self._position += len(data)
+        return data

@@ -1,0 +1,66 @@
+"""Running VTK's readers so that a failure is an error, not an empty mesh."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet
+
+from ...core.errors import InputError
+from ...meshes.sampling import leaves
+from . import damaged
+
+# The legacy reader reports a file that stops short with a mere warning.
+_FAILURE = re.compile(
+    r"^ERROR: .*\n(?:\w+ \(\w+\): )?(.*)|^(?:\w+ \(\w+\): )?((?:Error reading|Unexpected EOF).*)", re.M
+)
+
+
+@contextmanager
+def watching(path: Path) -> Iterator[None]:
+    """Raise the first failure that VTK logs. Observers would miss those of the readers of pieces."""
+    window, verbosity = vtkOutputWindow.GetInstance(), vtkLogger.GetCurrentVerbosityCutoff()
+    log = vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(log)
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+    try:
+        yield
+    finally:
+        vtkOutputWindow.SetInstance(window)
+        vtkLogger.SetStderrVerbosity(verbosity)
+    text = log.GetOutput()
+    failure = _FAILURE.search(text.decode(errors="replace") if isinstance(text, bytes) else text)
+    if failure:
+        raise damaged(path, (failure[1] or failure[2] or "VTK cannot read it")[:200])
+
+
+def run(reader: Any, path: Path) -> Any:
+    """What a reader makes of a file, as a data set or as blocks."""
+    with watching(path):
+        reader.SetFileName(str(path))
+        reader.Update()
+    return as_mesh(reader.GetOutputDataObject(0), path)
+
+
+def as_mesh(output: Any, path: Path) -> Any:
+    if output is None:
+        raise damaged(path, "VTK finds no data set in it")
+    if output.IsA("vtkDataSet") or output.IsA("vtkMultiBlockDataSet"):
+        return output
+    if not output.IsA("vtkCompositeDataSet"):
+        raise InputError(f"{path} holds a {output.GetClassName()}, which is not supported. Save it as a mesh.")
+    blocks = blocks_of(leaves(output))
+    blocks.GetFieldData().ShallowCopy(output.GetFieldData())
+    return blocks
+
+
+def blocks_of(meshes: Iterable[Any]) -> vtkMultiBlockDataSet:
+    blocks = vtkMultiBlockDataSet()
+    for index, mesh in enumerate(meshes):
+        blocks.SetBlock(index, mesh)
+    return blocks

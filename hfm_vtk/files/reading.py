@@ -1,0 +1,125 @@
+"""Reading any input: as snapshots of the concentration, or as whole meshes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core.cloud import Cloud, CloudSampler
+from ..core.errors import InputError
+from ..core.layout import Samples
+from ..core.names import ArrayChoice
+from ..core.snapshots import Snapshots
+from ..core.times import Clock
+from .finding import open_paths
+from .in_memory import is_mesh, open_meshes, open_time_reader
+from .numbering import check_one_whole_run
+from .readers import Series, Step
+
+if TYPE_CHECKING:
+    from ..meshes.samples import MeshSampler
+    from .mesh_series import MeshSeries
+
+
+def read(
+    source: Any,
+    *,
+    array: str | None = None,
+    dt: float | None = None,
+    t0: float | None = None,
+    pixel_size: float | None = None,
+    times: Sequence[float] | np.ndarray | None = None,
+) -> Snapshots:
+    """Read and check a series of concentration snapshots.
+
+    Args:
+        source: A file, a folder, a pattern, a list of paths, a list of meshes, or a PyVista reader with times.
+        array: The concentration's name. By default the only scalar, or the only one with a usual name.
+        dt: The time between snapshots, in place of any stored times.
+        t0: The time of the first snapshot.
+        pixel_size: The distance between pixels, for camera images only.
+        times: One time for each mesh or file, in place of any stored times.
+    """
+    clock = Clock(dt, t0)
+    series, name = _open(source, keep_order=times is not None)
+    if pixel_size is not None:
+        raise InputError(f"{name} has coordinates of its own. Leave out pixel_size= or --pixel-size.")
+    steps = series.steps if times is None else _retimed(series.steps, times, clock)
+    if dt is not None:
+        files = {str(source): source for source in series.sources}
+        check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
+    sampler = _Sampler(steps, ArrayChoice(array))
+    return Snapshots(
+        sampler.samples,
+        [step.label for step in steps],
+        name=name,
+        choice=sampler.choice,
+        clock=clock,
+        sources=dict.fromkeys(series.sources),
+        mesh=sampler.mesh,
+        region=series.region,
+    )
+
+
+def read_meshes(source: Any) -> MeshSeries:
+    """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays."""
+    from .mesh_series import MeshSeries
+
+    return MeshSeries(_open(source)[0])
+
+
+def _open(source: Any, keep_order: bool = False) -> tuple[Series, str]:
+    """The steps of a source, and what messages call it."""
+    if hasattr(source, "time_values"):
+        series, name = open_time_reader(source), str(source.path)
+    else:
+        # A MultiBlock is a sequence too, but of the blocks of one step, unless times say otherwise.
+        single = isinstance(source, str) or not isinstance(source, Iterable) or (is_mesh(source) and not keep_order)
+        items = [source] if single else list(source)
+        if items and all(isinstance(item, (str, os.PathLike)) for item in items):
+            series = open_paths(items, keep_order)
+            name = str(items[0]) if len(items) == 1 else f"the series from {series.sources[0]}"
+        else:
+            series, name = open_meshes(items), "the list of meshes"
+    if not series.steps:
+        raise InputError(f"{name} holds no snapshots. Give a series of at least two.")
+    return series, name
+
+
+def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:
+    if clock.dt is not None:
+        raise InputError("times= and dt= both set the times. Give one of them.")
+    times = np.asarray(times)
+    if times.shape != (len(steps),) or times.dtype.kind not in "fiu" or not np.isfinite(times).all():
+        raise InputError(f"times= does not fit the {len(steps)} snapshots. Give one finite number for each.")
+    return [step._replace(time=float(time)) for step, time in zip(steps, times)]
+
+
+class _Sampler:
+    """Loads steps, and hands each to the rules for its kind."""
+
+    def __init__(self, steps: Sequence[Step], choice: ArrayChoice) -> None:
+        self._steps = steps
+        self.choice = choice
+        self._clouds = CloudSampler(choice)
+
+    @cached_property
+    def _meshes(self) -> MeshSampler:
+        from ..meshes.samples import MeshSampler
+
+        return MeshSampler(self.choice)
+
+    def samples(self, index: int) -> Samples:
+        label, load, time = self._steps[index]
+        data = load()
+        samples = self._clouds(data, label) if isinstance(data, Cloud) else self._meshes(data, label)
+        return samples if time is None else samples._replace(time=time)
+
+    def mesh(self, index: int) -> Any:
+        from .mesh_series import as_pyvista
+
+        return as_pyvista(self._steps[index].load())

@@ -1,0 +1,96 @@
+"""Turning the VTK data sets of a series into samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+from ..core.errors import InputError
+from ..core.layout import Samples
+from ..core.names import ArrayChoice
+from ..core.times import as_time
+from .cells import top_dimension
+from .mesh_layout import MeshLayout
+from .parts import Part
+from .sampling import leaves
+
+
+class MeshSampler:
+    """Samples one step after another. A mesh that equals the last one is not processed again."""
+
+    def __init__(self, choice: ArrayChoice) -> None:
+        self._choice = choice
+        self._layout: MeshLayout | None = None
+        self._parts_without_array: int | None = None
+
+    def __call__(self, mesh: Any, label: str) -> Samples:
+        """The samples of a data set or of a composite one."""
+        datasets = _interior(mesh)
+        if not datasets:
+            raise InputError(f"{label} holds no points, so it may be incomplete. Write it again, or leave it out.")
+        components = {name: array.GetNumberOfComponents() for part in datasets for name, array in numeric_arrays(part)}
+        name = self._choice.among(components, label)
+        holders = [part for part in datasets if part.GetCellData().HasArray(name) or part.GetPointData().HasArray(name)]
+        self._check_holders(len(datasets) - len(holders), name, label)
+        sited = [(part, bool(part.GetCellData().HasArray(name))) for part in holders]
+        layout = self._layout
+        if (
+            layout is None
+            or len(layout.parts) != len(sited)
+            or not all(part.matches(*site) for part, site in zip(layout.parts, sited))
+        ):
+            layout = self._layout = MeshLayout([Part(*site) for site in sited], label)
+        arrays = [_values(part, at_cells, name, label) for part, at_cells in sited]
+        return Samples(layout, layout.values(arrays, label), stored_time(mesh))
+
+    def _check_holders(self, lacking: int, name: str, label: str) -> None:
+        """Solid blocks beside the fluid never have the array, but a block that loses it is damaged."""
+        if self._parts_without_array is None:
+            self._parts_without_array = lacking
+        if lacking and not self._parts_without_array:
+            raise InputError(f"A part of {label} lacks {name!r}, so it may be incomplete. Write it again.")
+
+
+def stored_time(mesh: Any) -> float | None:
+    """The time in the field data of a mesh, or else of one of its blocks."""
+    for holder in (mesh, *leaves(mesh)):
+        for name in ("TimeValue", "TIME"):
+            array = holder.GetFieldData().GetArray(name)
+            if array is not None and array.GetNumberOfValues():
+                return as_time(vtk_to_numpy(array).flat[0])
+    return None
+
+
+def numeric_arrays(dataset: Any) -> Iterator[tuple[str, Any]]:
+    """The named point arrays, then the cell arrays."""
+    for data in (dataset.GetPointData(), dataset.GetCellData()):
+        for index in range(data.GetNumberOfArrays()):
+            array = data.GetArray(index)
+            if array is not None and array.GetName() and not array.IsA("vtkBitArray"):
+                yield array.GetName(), array
+
+
+def _interior(mesh: Any) -> list[Any]:
+    """The blocks of the top dimension. The others are boundary patches, probes and particles."""
+    datasets = [dataset for dataset in leaves(mesh) if dataset.GetNumberOfPoints()]
+    if len(datasets) < 2:
+        return datasets
+    dimensions = [top_dimension(dataset) for dataset in datasets]
+    top = max(dimensions)
+    return [dataset for dataset, dimension in zip(datasets, dimensions) if dimension == top]
+
+
+def _values(dataset: Any, at_cells: bool, name: str, label: str) -> np.ndarray:
+    data, count = (
+        (dataset.GetCellData(), dataset.GetNumberOfCells())
+        if at_cells
+        else (dataset.GetPointData(), dataset.GetNumberOfPoints())
+    )
+    values = vtk_to_numpy(data.GetArray(name))
+    if values.shape != (count,):
+        sites = "cells" if at_cells else "points"
+        raise InputError(f"{label} has {count} {sites} but {values.size} values of {name!r}. Write it again.")
+    return values
