@@ -1,0 +1,65 @@
+"""A model's errors against a flow that is known from a simulation or a measurement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..core.errors import InputError
+from .coverage import outside_error
+
+if TYPE_CHECKING:
+    from ..core.reference import Reference
+    from .model import Model
+
+# Their level is arbitrary, or says nothing of the pattern, so each time's mean is taken off both sides.
+CENTRED = ("pressure", "concentration")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    errors: dict[str, float]  # relative L2 errors; a field that is zero throughout the reference has none
+    times: int  # how many of the reference's times had points in the model's region
+    coverage: float  # the share of the reference's points, over those times, that lay in the region
+
+    def summary(self) -> str:
+        lines = [f"{name + ' error':<21}{error:.2%}" for name, error in self.errors.items()]
+        extent = f"{self.times} time{'s' * (self.times > 1)} and {self.coverage:.1%} of the reference's points"
+        return "\n".join([*lines, f"{'compared at':<21}{extent}"])
+
+
+def compare(model: Model, references: Iterable[Reference], label: str = "The reference") -> Comparison:
+    """The L2 norm of each field's error over the reference's own, wherever both have a value."""
+    squares: dict[str, np.ndarray] = {}
+    times = set()
+    covered = offered = 0
+    for reference in references:
+        found = model.predict(reference.points, reference.time, [*reference.fields, "valid"])
+        if not found["valid"].any():
+            continue
+        times.add(reference.time)
+        covered += int(np.count_nonzero(found["valid"]))
+        offered += len(reference.points)
+        for name, true in reference.fields.items():
+            squares[name] = squares.get(name, 0) + _squares(found[name], true, reference.weights, name in CENTRED)
+    if not times:
+        raise outside_error(model.region, label)
+    errors = {name: float(np.sqrt(error / norm)) for name, (error, norm) in squares.items() if norm > 0}
+    if not errors:
+        raise InputError(f"{label} has only zero or NaN fields in the model's region. Choose other arrays or times.")
+    return Comparison(errors, len(times), covered / offered)
+
+
+def _squares(found: np.ndarray, true: np.ndarray, weights: np.ndarray, centred: bool) -> np.ndarray:
+    """The weighted sums of squares of the error and of the truth. NaN on either side leaves a value out."""
+    pair = np.array([found - true, true], float).reshape(2, len(weights), -1)
+    known = np.isfinite(pair).all(0) & (weights[:, None] > 0)
+    pair, weights = pair[:, known], np.broadcast_to(weights[:, None], known.shape)[known]
+    if centred and known.any():
+        # Taking one value off first makes a uniform field exactly zero, whatever the rounding of its mean.
+        pair = pair - pair[:, :1]
+        pair -= np.average(pair, 1, weights)[:, None]
+    return pair**2 @ weights
