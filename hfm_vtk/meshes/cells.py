@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -37,6 +38,15 @@ def geometry(dataset: Any) -> list[np.ndarray]:
     for cells in _cell_arrays(dataset):
         stored += [cells.GetOffsetsArray(), cells.GetConnectivityArray()]
     return arrays + [vtk_to_numpy(array) for array in stored]
+
+
+def is_well_formed(dataset: Any) -> bool:
+    """Whether every node of every cell is a point. VTK does not check, and crashes later."""
+    count = dataset.GetNumberOfPoints()
+    if is_structured(dataset):
+        return bool(point_counts(dataset).prod() == count)
+    nodes = [vtk_to_numpy(cells.GetConnectivityArray()) for cells in _cell_arrays(dataset)]
+    return all(own.min(initial=0) >= 0 and own.max(initial=0) < count for own in nodes)
 
 
 def top_dimension(dataset: Any) -> int:
@@ -93,7 +103,7 @@ def points_in(dataset: Any, cells: np.ndarray) -> np.ndarray:
     used = np.full(dataset.GetNumberOfPoints(), is_structured(dataset) and cells.all())
     if not used.all():
         sizes, nodes = _cell_nodes(dataset)
-        used[nodes[np.repeat(cells, sizes)]] = True
+        used[nodes if cells.all() else nodes[np.repeat(cells, sizes)]] = True
     return used
 
 
@@ -136,6 +146,11 @@ def extract(dataset: Any, cells: np.ndarray) -> Any:
     return threshold.GetOutput()
 
 
+def joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """The arrays end to end, without copying a lone one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
 def _cell_arrays(dataset: Any) -> list[Any]:
     if is_structured(dataset) or dataset.GetNumberOfCells() == 0:
         return []
@@ -152,8 +167,8 @@ def _cell_nodes(dataset: Any) -> tuple[np.ndarray, np.ndarray]:
         corners = [index[ends].ravel() for ends in product((slice(-1), slice(1, None)), repeat=index.ndim)]
         return np.full(len(corners[0]), len(corners)), np.stack(corners, axis=1).ravel()
     arrays = _cell_arrays(dataset)
-    sizes = np.concatenate([np.diff(vtk_to_numpy(cells.GetOffsetsArray())) for cells in arrays])
-    return sizes, np.concatenate([vtk_to_numpy(cells.GetConnectivityArray()) for cells in arrays])
+    sizes = joined([np.diff(vtk_to_numpy(cells.GetOffsetsArray())) for cells in arrays])
+    return sizes, joined([vtk_to_numpy(cells.GetConnectivityArray()) for cells in arrays])
 
 
 def _dimensions_by_type(grid: Any) -> dict[int, int]:

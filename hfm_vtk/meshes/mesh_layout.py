@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.frame import Frame
 from ..core.layout import Layout, thinned
 from ..core.region import Shape, shape_of_grid
-from .cells import cells_touching, extract, is_structured, point_counts, probe_cells
+from .cells import cells_touching, extract, is_structured, joined, point_counts, probe_cells
 from .parts import Part
 from .sampling import points_of
 from .seams import merge_points
@@ -26,7 +26,8 @@ class MeshLayout(Layout):
         self.parts = parts
         self._twins = [(a, b) for a, b in combinations(range(len(parts)), 2) if parts[a].is_twin_of(parts[b])]
         self.cell_dimension = parts[0].dimension if parts[0].dimension > 1 else 0
-        nodes = _joined([_marked(points_of(part.dataset), part.nodes) for part in parts])
+        positions = [points_of(part.dataset) for part in parts]
+        nodes = joined([_marked(own, part.nodes) for part, own in zip(parts, positions)])
         if not np.isfinite(nodes).all():
             raise InputError(f"{label} has points whose coordinates are NaN or infinite. Remove or correct them.")
         solid = [part for part in parts if self.cell_dimension and part.cells.any()]
@@ -34,13 +35,13 @@ class MeshLayout(Layout):
         slab = find_slab(solid, nodes, probed, label) if solid and self.cell_dimension == 3 else None
         self._outline = thinned(nodes) if slab is None else slab.flatten(thinned(nodes))
 
-        sites, counted = (_joined(arrays) for arrays in zip(*(part.sites() for part in parts)))
+        sites, counted = (joined(arrays) for arrays in zip(*map(Part.sites, parts, positions)))
         self._counted = counted
         points = _marked(sites, counted)
-        # The values that samples take, the sample that each counted site ends up in, and each value's sample.
-        self._taken: np.ndarray | None = None if counted.all() else np.flatnonzero(counted)
-        self._sample_of: np.ndarray | None = None
-        self._layers: np.ndarray | None = None
+        # Each is None where it would change nothing.
+        self._taken: np.ndarray | None = None if counted.all() else np.flatnonzero(counted)  # The values to use.
+        self._sample_of: np.ndarray | None = None  # For each counted site.
+        self._layers: np.ndarray | None = None  # For each taken value, the sample that it is averaged into.
         if len(points) and not (len(parts) == 1 and _is_lattice(parts[0].dataset)):
             points = self._merge_seams(points, min(1e-6 * np.abs(nodes).max(), _small_length(probed, nodes)))
         if slab is not None:
@@ -57,7 +58,7 @@ class MeshLayout(Layout):
         for a, b in self._twins:
             if not np.array_equal(arrays[a], arrays[b], equal_nan=True):
                 raise InputError(f"{label} holds two different snapshots at the same time. Remove or retime one.")
-        values = np.concatenate(arrays) if self._taken is None else _joined(arrays)[self._taken]
+        values = np.concatenate(arrays) if self._taken is None else joined(arrays)[self._taken]
         return values if self._layers is None else np.bincount(self._layers, values) / np.bincount(self._layers)
 
     def outline(self, kept: np.ndarray | None) -> np.ndarray:
@@ -111,17 +112,13 @@ def _small_length(probed: Sequence[np.ndarray], nodes: np.ndarray) -> float:
     """A distance that no two neighbours in the mesh come near, however fine its boundary layers."""
     if not probed:
         return 1e-12 * float(np.ptp(nodes, axis=0).max())
-    edges = np.linalg.norm(np.concatenate([corners[1:] - corners[:-1] for corners in probed]), axis=1)
-    return 0.01 * float(edges[edges > 1e-6 * edges.max()].min(initial=edges.max()))
+    edges = np.linalg.norm(np.concatenate([corners[1:] - corners[0] for corners in probed]), axis=1)
+    return 0.01 * float(edges[edges > 1e-10 * edges.max()].min(initial=edges.max()))
 
 
 def _is_lattice(dataset: Any) -> bool:
     """Whether no two points can coincide. A curvilinear grid can close on itself."""
     return is_structured(dataset) and not dataset.IsA("vtkStructuredGrid")
-
-
-def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _marked(points: np.ndarray, marks: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes as Flags
 
 from .cells import bare_copy, cell_centres, cells_touching, geometry, points_in, top_cells, top_dimension
-from .sampling import points_of
 
 _GHOST_CELL = Flags.DUPLICATECELL | Flags.REFINEDCELL | Flags.HIDDENCELL
 
@@ -43,12 +42,12 @@ class Part:
             return np.ones(self.dataset.GetNumberOfPoints(), bool)
         return points_in(self.dataset, self.cells)
 
-    def sites(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each value of the concentration array lies, and which of them are samples."""
+    def sites(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each value of the concentration array lies, and which of them are samples, given the points."""
         if self.at_cells:
             return cell_centres(self.dataset), self.cells
         counted = self.nodes & (self._point_flags == 0) if len(self._point_flags) else self.nodes
-        return points_of(self.dataset), counted
+        return points, counted
 
 
 def _ghost_flags(dataset: Any) -> list[np.ndarray]:

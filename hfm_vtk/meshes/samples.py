@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.layout import Samples
 from ..core.names import ArrayChoice
 from ..core.times import as_time
-from .cells import top_dimension
+from .cells import is_well_formed, top_dimension
 from .mesh_layout import MeshLayout
 from .parts import Part
 from .sampling import leaves
@@ -42,6 +42,8 @@ class MeshSampler:
             or len(layout.parts) != len(sited)
             or not all(part.matches(*site) for part, site in zip(layout.parts, sited))
         ):
+            if not all(map(is_well_formed, holders)):
+                raise InputError(f"{label} is damaged: its cells use points that it does not have. Write it again.")
             layout = self._layout = MeshLayout([Part(*site) for site in sited], label)
         arrays = [_values(part, at_cells, name, label) for part, at_cells in sited]
         return Samples(layout, layout.values(arrays, label), stored_time(mesh))

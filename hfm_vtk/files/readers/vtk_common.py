@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from ...core.errors import InputError
 from ...meshes.sampling import leaves
 from . import damaged
 
+_END_BYTES = 4096
 # The legacy reader reports a file that stops short with a mere warning.
 _FAILURE = re.compile(
     r"^ERROR: .*\n(?:\w+ \(\w+\): )?(.*)|^(?:\w+ \(\w+\): )?((?:Error reading|Unexpected EOF).*)", re.M
@@ -37,6 +39,15 @@ def watching(path: Path) -> Iterator[None]:
     failure = _FAILURE.search(text.decode(errors="replace") if isinstance(text, bytes) else text)
     if failure:
         raise damaged(path, (failure[1] or failure[2] or "VTK cannot read it")[:200])
+
+
+def ends(path: Path) -> tuple[bytes, bytes, int]:
+    """The first and last bytes of a file, and its size."""
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES)
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - _END_BYTES, 0))
+        return head, file.read(), size
 
 
 def run(reader: Any, path: Path) -> Any:

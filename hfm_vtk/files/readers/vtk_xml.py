@@ -12,7 +12,7 @@ from typing import Any
 from vtkmodules import vtkIOXML
 
 from . import Series, Step, beside, damaged, open_file
-from .vtk_common import blocks_of, run
+from .vtk_common import blocks_of, ends, run
 
 _STRUCTURED_PIECES = ("PImageData", "PRectilinearGrid", "PStructuredGrid")
 _COMPOSITE_READERS = {
@@ -25,7 +25,6 @@ _COMPOSITE_READERS = {
 _TYPE = re.compile(rb"""<VTKFile[^>]*?\stype\s*=\s*["'](\w+)""")
 _PIECE = re.compile(rb"""<(?:Piece|DataSet)\b[^>]*?\s(?:Source|file)\s*=\s*(["'])(.*?)\1""")
 _COUNT = re.compile(rb"""NumberOf(?:Points|Cells)\s*=\s*["']\s*(\d+)""")
-_END_BYTES = 4096
 _MAX_POINTS_PER_BYTE = 1000  # No compression gets near this.
 
 
@@ -55,11 +54,7 @@ def _load(path: Path, kind: str) -> Any:
 
 def _check_ends(path: Path) -> tuple[str, bytes]:
     """The file's type and first bytes, if it is whole. VTK reads some cut files without a word."""
-    with path.open("rb") as file:
-        head = file.read(_END_BYTES)
-        size = file.seek(0, os.SEEK_END)
-        file.seek(max(size - _END_BYTES, 0))
-        tail = file.read()
+    head, tail, size = ends(path)
     kind = _TYPE.search(head)
     if kind is None:
         raise damaged(path, "it does not begin as a VTK XML file does")
