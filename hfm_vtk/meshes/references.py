@@ -15,7 +15,7 @@ from ..core.reference import Reference, choose_arrays
 from .cells import top_dimension
 from .parts import Part
 from .samples import numeric_arrays
-from .sampling import leaves
+from .sampling import leaves, points_of
 
 _SIZE_ARRAYS = {1: "Length", 2: "Area", 3: "Volume"}
 
@@ -73,7 +73,7 @@ def _sites(dataset: Any, at_cells: bool) -> _Sites:
     if not arrays:
         return _Sites(np.empty((0, 3)), np.empty(0), {})
     part = Part(dataset, at_cells)
-    points, counted = part.sites()
+    points, counted = part.sites(points_of(dataset))
     return _Sites(points, _weights(part) if part.dimension else counted.astype(float), arrays)
 
 

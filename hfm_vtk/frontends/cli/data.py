@@ -10,6 +10,7 @@ import click
 
 import hfm_vtk
 
+from ...core.errors import InputError
 from . import options
 from .checks import check_writable
 from .fitting import MODEL_SUFFIX
@@ -24,16 +25,22 @@ def info(source: str | list[str], reading: dict[str, Any], as_json: bool) -> Non
 
     INPUT is a file, a folder or a glob of snapshots, or a model.
     """
-    if isinstance(source, str) and _is_model(Path(source)):
-        model = hfm_vtk.load(source)
+    model = _model_in(source) if isinstance(source, str) else None
+    if model is not None:
         click.echo(json.dumps(model.describe(), indent=2) if as_json else model.summary())
     else:
         facts = hfm_vtk.read(source, **reading).describe()
         click.echo(json.dumps(facts, indent=2) if as_json else _as_table(facts))
 
 
-def _is_model(path: Path) -> bool:
-    return path.suffix.lower() == MODEL_SUFFIX
+def _model_in(name: str) -> hfm_vtk.Model | None:
+    """A model may have any name, but what has a model's extension must be one."""
+    try:
+        return hfm_vtk.load(name)
+    except InputError:
+        if name.lower().endswith(MODEL_SUFFIX):
+            raise
+        return None
 
 
 def _as_table(facts: dict[str, Any]) -> str:
