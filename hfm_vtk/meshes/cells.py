@@ -26,11 +26,17 @@ def point_counts(dataset: Any) -> np.ndarray:
     return np.diff(np.reshape(dataset.GetExtent(), (3, 2))).ravel() + 1
 
 
+def index_to_world(image: Any) -> np.ndarray:
+    """The (3, 4) affine map from an image's indices to positions."""
+    matrix = image.GetIndexToPhysicalMatrix()  # Its GetData gives a bare pointer in ParaView 5.11.
+    return np.array([[matrix.GetElement(row, column) for column in range(4)] for row in range(3)])
+
+
 def geometry(dataset: Any) -> list[np.ndarray]:
     """Arrays, none of them copied, that are equal for two data sets only if their points and cells are."""
     arrays = [np.array(dataset.GetExtent())] if is_structured(dataset) else []
     if dataset.IsA("vtkImageData"):
-        return [*arrays, np.array(dataset.GetIndexToPhysicalMatrix().GetData())]
+        return [*arrays, index_to_world(dataset)]
     if dataset.IsA("vtkRectilinearGrid"):
         stored = [dataset.GetXCoordinates(), dataset.GetYCoordinates(), dataset.GetZCoordinates()]
     else:

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.frame import Frame
 from ..core.layout import Layout, thinned
 from ..core.region import Shape, shape_of_grid
-from .cells import cells_touching, extract, is_structured, joined, point_counts, probe_cells
+from .cells import cells_touching, extract, index_to_world, is_structured, joined, point_counts, probe_cells
 from .parts import Part
 from .sampling import points_of
 from .seams import merge_points
@@ -102,7 +102,7 @@ class MeshLayout(Layout):
 
 def _shape_of_image(image: Any, cells: np.ndarray, frame: Frame) -> Shape:
     counts = point_counts(image)
-    to_world = np.reshape(image.GetIndexToPhysicalMatrix().GetData(), (4, 4))[:3]
+    to_world = index_to_world(image)
     first_centre = to_world @ [*(image.GetExtent()[::2] + (counts > 1) / 2), 1]
     mask = cells.reshape(counts[counts > 1][::-1] - 1).T
     return shape_of_grid(frame, first_centre, to_world[:, :3].T[counts > 1], mask)
