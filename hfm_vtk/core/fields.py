@@ -1,0 +1,54 @@
+"""The one table of output fields, which every front end reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from .errors import InputError
+
+
+class Field(NamedTuple):
+    name: str
+    shape: tuple[int, ...]  # at one point
+    meaning: str
+    written: bool = False  # in files and ParaView's filters unless the user chooses otherwise
+
+
+FIELDS = {
+    field.name: field
+    for field in (
+        Field("velocity", (3,), "Velocity, with three components also in 2D", written=True),
+        Field("pressure", (), "Pressure over density, with mean 0 over the region at each time", written=True),
+        Field("concentration", (), "The fitted concentration", written=True),
+        Field("velocity_gradient", (3, 3), "Entry [i, j] is du_i/dx_j"),
+        Field("vorticity", (3,), "The curl of the velocity"),
+        Field("q_criterion", (), "Half of rotation squared less strain squared; positive in vortex cores"),
+        Field("valid", (), "1 inside the region and time span of the data; elsewhere 0, and the rest NaN", True),
+    )
+}
+WRITTEN = tuple(name for name, field in FIELDS.items() if field.written)
+
+
+def choose_fields(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The checked names, or all of them for None."""
+    if names is None:
+        return tuple(FIELDS)
+    chosen = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
+    for name in chosen:
+        if name not in FIELDS:
+            raise InputError(f"There is no field {name!r}. Choose fields (--fields) from {', '.join(FIELDS)}.")
+    return chosen
+
+
+def _vorticity(gradient: np.ndarray) -> np.ndarray:
+    return gradient[:, [2, 0, 1], [1, 2, 0]] - gradient[:, [1, 2, 0], [2, 0, 1]]
+
+
+def _q_criterion(gradient: np.ndarray) -> np.ndarray:
+    return -0.5 * np.einsum("nij,nji->n", gradient, gradient)
+
+
+FROM_GRADIENT = {"vorticity": _vorticity, "q_criterion": _q_criterion}

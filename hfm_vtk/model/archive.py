@@ -1,0 +1,67 @@
+"""The model file: a NumPy archive of arrays and one JSON header, with no pickle."""
+
+from __future__ import annotations
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.atomic import replacing
+from ..core.errors import InputError
+
+FORMAT = "hfm-vtk model"
+VERSION = 1
+_MOST_BYTES = 2**30  # unpacked; real models hold a few megabytes
+
+
+def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Any]) -> None:
+    text = json.dumps({"format": FORMAT, "version": VERSION, **header})
+    # Through a file object, because NumPy adds ".npz" to a name.
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+@contextmanager
+def open_archive(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+    """The header and arrays. Whatever the block finds missing or misshapen in them is reported as damage."""
+    try:
+        with Path(path).open("rb") as file:
+            contents = _contents(file, path)
+        yield contents
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror or error}. Check the path.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, MemoryError) as error:
+        raise InputError(f"The model {path} is cut off or damaged. Copy it again, or fit again.") from error
+
+
+def _contents(file: Any, path: object) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    foreign = InputError(f"{path} is not an hfm-vtk model. Give the .hfm file that fit or convert wrote.")
+    if file.read(2) != b"PK":
+        raise foreign
+    file.seek(0)
+    with np.load(file, allow_pickle=False) as archive:
+        if "header" not in archive or sum(entry.file_size for entry in archive.zip.infolist()) > _MOST_BYTES:
+            raise foreign
+        header = json.loads(archive["header"].tobytes())
+        if header["format"] != FORMAT:
+            raise foreign
+        if header["version"] > VERSION:
+            raise InputError(f"{path} is from a newer hfm-vtk (model format {header['version']}). Upgrade hfm-vtk.")
+        return header, {name: archive[name] for name in archive if name != "header"}
+
+
+def nest(folder: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def within(folder: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name[len(folder) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{folder}/")}

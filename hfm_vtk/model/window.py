@@ -1,0 +1,67 @@
+"""The networks for one span of time, and the fields that they give in the user's units."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.network import Derivatives, propagate
+from ..core.scales import Scales
+from .archive import nest, within
+
+_CHUNK = 1024  # points at a time: a layer's rows then stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    span: tuple[float, float]
+    scales: Scales
+    networks: dict[str, list[np.ndarray]]  # "dye" gives the concentration; "flow" the velocity, then the pressure
+
+    def evaluate(self, points: np.ndarray, time: float | np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+        """At least the named ones of concentration, velocity, pressure (up to a constant) and velocity_gradient."""
+        scales, fields = self.scales, {}
+        inputs = scales.inputs(points, time)
+        if "concentration" in names:
+            fields["concentration"] = self._run("dye", inputs)[0, :, 0] * scales.dye_spread + scales.dye_mean
+        if not {"velocity", "pressure", "velocity_gradient"}.isdisjoint(names):
+            flow = self._run("flow", inputs, scales.directions[1:] if "velocity_gradient" in names else None)
+            velocity = flow[..., :-1] @ (scales.axes * scales.speed)
+            fields.update(velocity=velocity[0], pressure=flow[0, :, -1] * scales.speed**2)
+            if "velocity_gradient" in names:
+                fields["velocity_gradient"] = np.tensordot(velocity[1:], scales.axes / scales.length, (0, 0))
+        return fields
+
+    def _run(self, network: str, inputs: np.ndarray, directions: np.ndarray | None = None) -> np.ndarray:
+        """The values, then the derivative along each direction: (1 + directions, n, outputs)."""
+        layers = self.networks[network]
+        derivatives = Derivatives(inputs[:0] if directions is None else directions)
+        result = np.empty((1 + len(derivatives.directions), len(inputs), layers[-1].shape[1]))
+        for start in range(0, len(inputs), _CHUNK):
+            part = result[:, start : start + _CHUNK]
+            part[:] = propagate(layers, inputs[start : start + _CHUNK], derivatives).reshape(part.shape)
+        return result
+
+    def to_arrays(self) -> dict[str, Any]:
+        arrays = {"span": self.span, **nest("scales", vars(self.scales))}
+        for name, layers in self.networks.items():
+            arrays.update({f"networks/{name}/{k}": layer for k, layer in enumerate(layers)})
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Window:
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("a window holds numbers that are not finite")
+        scales: dict[str, Any] = {name: a if a.ndim else float(a) for name, a in within("scales", arrays).items()}
+        networks = {}
+        for name in {key.split("/")[0] for key in within("networks", arrays)}:
+            layers = within(f"networks/{name}", arrays)
+            networks[name] = [layers[str(k)] for k in range(len(layers))]
+        first, last = arrays["span"].tolist()
+        window = cls((first, last), Scales(**scales), networks)
+        # Layers that do not fit together fail here, and not in the middle of a user's job.
+        window.evaluate(window.scales.centre[None], first, ("concentration", "velocity_gradient"))
+        return window

@@ -1,0 +1,60 @@
+"""SOAP (Vyas et al. 2024): Adam in the eigenbases of each weight matrix's gradient covariances."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+MOMENTUM = 0.95
+MEMORY = 0.99  # of the second moments and the covariances
+
+
+class Soap:
+    """The optimiser of a stack of equally shaped matrices, which share every operation."""
+
+    def __init__(self, weights: Tensor) -> None:
+        self.weights = weights
+        self.gradient, self.mean, self.square = (torch.zeros_like(weights) for _ in range(3))
+        eyes = [torch.eye(size, device=weights.device).repeat(len(weights), 1, 1) for size in weights.shape[1:]]
+        self.bases = eyes
+        self.covariances = [eye * 1e-12 for eye in eyes]
+        self.whiteners = [eye.clone() for eye in eyes]
+
+    def state(self) -> list[Tensor]:
+        return [self.weights, self.mean, self.square, *self.bases, *self.covariances, *self.whiteners]
+
+    def step(self, rate: Tensor) -> None:
+        gradient, (left, right) = self.gradient, self.bases
+        self.mean.lerp_(gradient, 1 - MOMENTUM)
+        self.square.lerp_(left.mT.bmm(gradient).bmm(right).square_(), 1 - MEMORY)
+        # Just after the basis turns, a moment can be far too small: unclamped, that diverges at useful rates.
+        move = left.mT.bmm(self.mean).bmm(right).mul_((self.square + 1e-30).rsqrt_()).clamp_(-1, 1).mul_(rate)
+        self.weights.baddbmm_(left.bmm(move), right.mT, alpha=-1)
+        # Each side's covariance is taken with the other side whitened, as in KL-Shampoo (Lin et al. 2025).
+        for covariance, side, whitener in zip(self.covariances, (gradient, gradient.mT), self.whiteners[::-1]):
+            whitened = side.bmm(whitener)
+            covariance.baddbmm_(whitened, whitened.mT, beta=MEMORY, alpha=1 - MEMORY)
+
+    def turn_bases(self) -> None:
+        """One step of power iteration toward the covariances' eigenvectors."""
+        for side, (basis, covariance) in enumerate(zip(self.bases, self.covariances)):
+            power = covariance @ basis
+            order = (basis * power).sum(1).argsort(descending=True)
+            self.square.copy_(self.square.take_along_dim(order.unsqueeze(2 - side), side + 1))
+            power = power.take_along_dim(order[:, None], 2) / (power.abs().amax((1, 2), keepdim=True) + 1e-30)
+            # Matrices this small factorise faster on the host, and not every device can do it.
+            basis.copy_(torch.linalg.qr(power.cpu())[0])
+        square = self.square + 1e-30
+        columns = (square / square.mean(2, keepdim=True)).mean(1, keepdim=True)
+        rows = (square / columns).mean(2, keepdim=True).mT
+        for whitener, basis, variance in zip(self.whiteners, self.bases, (rows, columns)):
+            precision = 1 / (variance / variance.amax(2, keepdim=True) + 1e-7)
+            torch.mul(basis, (precision / precision.mean(2, keepdim=True)).sqrt(), out=whitener)
+
+
+def optimise(layers: list[Tensor]) -> tuple[list[Soap], list[Tensor], list[Tensor]]:
+    """Optimisers for these layers, and each layer's weights and gradient as views into them."""
+    shapes = [layer.shape for layer in layers]
+    soaps = {shape: Soap(torch.stack([a for a in layers if a.shape == shape])) for shape in dict.fromkeys(shapes)}
+    places = [(soaps[shape], shapes[:k].count(shape)) for k, shape in enumerate(shapes)]
+    return list(soaps.values()), [soap.weights[k] for soap, k in places], [soap.gradient[k] for soap, k in places]
