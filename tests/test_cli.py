@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -151,22 +150,22 @@ def test_no_command_overwrites_its_input(shell, line):
     assert re.search("overwrite the input|is an input", shell.refusal_of(line))
 
 
-def test_ctrl_c_is_one_line_and_leaves_no_file(shell):
+def test_ctrl_c_in_a_fit_is_one_line_and_leaves_no_file(shell):
     before = set(Path().iterdir())
     script = """
-import runpy, signal
+import runpy, signal, sys, threading, time
+def press_ctrl_c():
+    while not hasattr(sys.modules.get("hfm_vtk.training.fit"), "train"):
+        time.sleep(0.1)
+    time.sleep(0.5)
+    signal.raise_signal(signal.SIGINT)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests run in the background inherit an ignored Ctrl-C.
+threading.Thread(target=press_ctrl_c, daemon=True).start()
 runpy.run_module("hfm_vtk", run_name="__main__")
 """
     command = [sys.executable, "-c", script, *f"convert dye.pvd -o flow.pvd {ENDLESS}".split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            process.stderr.readline()
-            process.send_signal(signal.SIGINT)
-            rest = process.communicate(timeout=120)[1]
-        finally:
-            process.kill()
-    assert process.returncode == 130
-    assert rest.splitlines()[-1] == "Error: Interrupted."
-    assert "Traceback" not in rest
+    run = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert run.returncode == 130, run.stderr
+    assert run.stderr.splitlines()[-1] == "Error: Interrupted."
+    assert "Traceback" not in run.stderr
     assert set(Path().iterdir()) == before
