@@ -74,7 +74,7 @@ def shape_of_cloud(points: np.ndarray, frame: Frame) -> CloudShape:
         reach |= _resampled(near, _REACH / grids[k], reach_counts, pad)
         inner = near[(slice(_REACH, -_REACH),) * own.ndim]
         body |= _resampled(_closed(own) & inner, 0 * pad, body_counts, 0 * pad)
-    # Where a coarse part meets a fine one, neither closes the gap between them alone.
+    # Resampling a coarse grid can just miss a sample.
     body.flat[_cells(unit, body_counts)] = True
     reach_box = Box(box.from_unit(-pad), box.edges * (1 + 2 * pad)[:, None])
     return CloudShape(GridShape(box, body), GridShape(reach_box, reach))
@@ -103,7 +103,7 @@ def _cells_along_edges(unit: np.ndarray, lengths: np.ndarray) -> np.ndarray:
                 break
         occupied, counts = max(tried, key=lambda attempt: attempt[0])
     sides = lengths / counts
-    return counts / 1.0 if sides.max() > 2.5 * sides.min() else lengths
+    return counts if sides.max() > 2.5 * sides.min() else lengths
 
 
 def _grids(proportions: np.ndarray, samples: int) -> list[np.ndarray]:

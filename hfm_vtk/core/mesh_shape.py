@@ -29,7 +29,9 @@ class MeshShape(Shape):
         box = Box.around(points[used])
         vertices = np.rint(box.to_unit(points[used]) * _STEPS).astype(np.int32)
         # Margins need no precision, and a few distinct values compress well.
-        rounded = np.exp2(np.ceil(16 * np.log2(margins / np.linalg.norm(box.edges))) / 16).astype(np.float32)
+        rounded = np.exp2(np.ceil(16 * np.log2((margins / np.linalg.norm(box.edges)).clip(1e-9, 1))) / 16).astype(
+            np.float32
+        )
         return cls(box, vertices, numbers.reshape(facets.shape).astype(np.int32), rounded)
 
     def _corners(self) -> np.ndarray:

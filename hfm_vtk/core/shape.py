@@ -70,7 +70,7 @@ class Shape(ABC):
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], dimension: int) -> Shape: ...
 
     def fill(self, count: int, unit_points: Callable[[int, int], np.ndarray]) -> np.ndarray:
-        """The first `count` points in the body, of a sequence in its box. `unit_points(start, n)` gives the sequence."""
+        """The first `count` points in the body, of the sequence in its box that `unit_points(start, n)` gives."""
         share = np.clip(self.volume() / abs(np.linalg.det(self.box.edges)), 1e-6, 1)
         found = [np.empty((0, len(self.box.corner)))]
         missing, tried = count, 0
