@@ -84,13 +84,16 @@ def _boundary(grid: vtkUnstructuredGrid, frame: Frame) -> _Boundary | None:
 
 def _surface(grid: vtkUnstructuredGrid) -> tuple[np.ndarray, Loops, np.ndarray]:
     """The points and polygons of the flat cells and of the solid cells' outer faces, and the cell of each polygon."""
+    # The filter's own record of the original cells is wrong for curved solid cells.
+    numbers = numpy_to_vtk(np.arange(grid.GetNumberOfCells()), deep=True)
+    numbers.SetName("cell")
+    grid.GetCellData().AddArray(numbers)
     extract = vtkDataSetSurfaceFilter()
     extract.SetInputData(grid)
-    extract.PassThroughCellIdsOn()
     extract.Update()
     surface = extract.GetOutput()
     first = surface.GetNumberOfVerts() + surface.GetNumberOfLines()
-    cells = vtk_to_numpy(surface.GetCellData().GetArray(extract.GetOriginalCellIdsName()))
+    cells = vtk_to_numpy(surface.GetCellData().GetArray("cell"))
     return _points(surface), _loops(surface.GetPolys()), cells[first : first + surface.GetNumberOfPolys()].copy()
 
 
