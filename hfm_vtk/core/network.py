@@ -1,7 +1,7 @@
 """A network of sine units that carries its derivatives forward in closed form.
 
-A layer is one matrix whose last row is the bias. Values, first derivatives and the Laplacian are stacked as rows of
-one array, so a layer costs one matrix product:
+A layer is one matrix whose last column is the bias. Values, first derivatives and the Laplacian are stacked side by
+side in one array, with a row for each unit, so a layer costs one matrix product:
 
     values at `plain` points | values at `carried` points | a block for each direction | the Laplacian's block
 """
@@ -21,8 +21,8 @@ class Backend:
 
     xp: Any = np
 
-    def empty(self, rows: int, like: Array) -> Array:
-        return np.empty((rows, like.shape[1]), like.dtype)
+    def empty(self, shape: tuple[int, ...], like: Array) -> Array:
+        return np.empty(shape, like.dtype)
 
     def sin(self, angle: Array, out: Array) -> None:
         self.xp.sin(angle, out=out)
@@ -47,10 +47,15 @@ class Derivatives(NamedTuple):
 class Activation(NamedTuple):
     """What a hidden layer leaves for the backward pass."""
 
-    rows: Array  # its output, stacked
+    stack: Array  # its output, and a last row that the next layer's bias multiplies
     cosine: Array
-    slopes: Array  # (blocks, carried, width): the derivatives of its angles
+    slopes: Array  # (blocks, units, carried): the derivatives of its angles
     slopes_squared: Array  # their sum over the Laplacian's directions
+
+
+def blocks_of(columns: Array, count: int) -> Array:
+    """A view of (units, count * n) columns as (count, units, n)."""
+    return columns.reshape(len(columns), count, columns.shape[1] // max(count, 1)).swapaxes(0, 1)
 
 
 def propagate(
@@ -61,24 +66,25 @@ def propagate(
     backend: Backend = Backend(),  # noqa: B008 (it holds no state)
     tape: list[Activation] | None = None,
 ) -> Array:
-    """The network's stacked rows at `inputs`, whose first `plain` points get values only."""
+    """The network's stacked outputs at (n, inputs) points, of which the first `plain` get values only."""
     points = len(inputs)
     directions, laplacian = derivatives or (inputs[:0], 0)
-    blocks, carried = len(directions) + bool(laplacian), points - plain
+    blocks = len(directions) + bool(laplacian)
 
-    angle = inputs @ layers[0][:-1]
-    angle += layers[0][-1]
+    angle = layers[0][:, :-1] @ inputs.T
+    angle += layers[0][:, -1:]
     # The first layer is linear: its slopes are the same at every point, and it has no Laplacian.
-    slopes = (directions @ layers[0][:-1])[:, None]
+    slopes = (directions @ layers[0][:, :-1].T)[..., None]
     for layer in layers[1:]:
-        rows = backend.empty(points + blocks * carried, angle)
-        backend.sin(angle, rows[:points])
+        stack = backend.empty((len(angle) + 1, points + blocks * (points - plain)), angle)
+        stack[-1, :points], stack[-1, points:] = 1, 0
+        backend.sin(angle, stack[:-1, :points])
         cosine = squared = None
-        if blocks or tape is not None:
-            cosine = backend.empty(points, angle)
+        if blocks:
+            cosine = backend.empty(angle.shape, angle)
             backend.cos(angle, cosine)
-            changes = rows[points:].reshape(blocks, carried, angle.shape[1])
-            backend.xp.multiply(slopes, cosine[plain:], out=changes[: len(slopes)])
+            changes = blocks_of(stack[:-1, points:], blocks)
+            backend.xp.multiply(slopes, cosine[:, plain:], out=changes[: len(slopes)])
         if laplacian:
             first, *others = slopes[len(directions) - laplacian : len(directions)]
             squared = first * first
@@ -86,11 +92,9 @@ def propagate(
                 backend.add_product(squared, slope, slope, 1)
             if len(slopes) < blocks:
                 changes[-1] = 0
-            backend.add_product(changes[-1], rows[plain:points], squared, -1)
+            backend.add_product(changes[-1], stack[:-1, plain:points], squared, -1)
         if tape is not None:
-            tape.append(Activation(rows, cosine, slopes, squared))
-        outputs = backend.matmul(rows, layer[:-1])
-        angle = outputs[:points]
-        angle += layer[-1]
-        slopes = outputs[points:].reshape(blocks, carried, layer.shape[1])
+            tape.append(Activation(stack, cosine, slopes, squared))
+        outputs = backend.matmul(layer, stack)
+        angle, slopes = outputs[:, :points], blocks_of(outputs[:, points:], blocks)
     return outputs

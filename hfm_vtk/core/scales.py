@@ -48,6 +48,11 @@ class Scales:
         return float(np.exp(np.log(self.spreads).mean()))
 
     @property
+    def size(self) -> float:
+        """The side of a square or cube that spreads as far as the region does."""
+        return self.length * math.sqrt(12)
+
+    @property
     def speed(self) -> float:
         return self.length / self.duration
 

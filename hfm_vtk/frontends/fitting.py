@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 import time
 
+from ..core.errors import InputError
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
+from .progress import ProgressDisplay
 
 
 def fit(
@@ -25,9 +26,11 @@ def fit(
     """Infer velocity and pressure from the snapshots."""
     started = time.monotonic() if started is None else started
     settings = Settings(viscosity, diffusivity, seconds, steps, seed, device)
+    if not isinstance(snapshots, Snapshots):
+        raise InputError(f"fit takes snapshots, not a {type(snapshots).__name__}. Get them from hfm_vtk.read.")
     from ..training.fit import train
 
-    model = train(snapshots, settings, started, lambda _: None)
-    if progress:
-        print(model.summary(), file=sys.stderr)
+    with ProgressDisplay(settings, progress) as display:
+        model = train(snapshots, settings, started, display.show)
+    display.say(model.summary())
     return model

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.network import Derivatives, propagate
+from ..core.network import Derivatives, blocks_of, propagate
 from ..core.scales import Scales
 from .archive import nest, within
 
@@ -39,10 +39,11 @@ class Window:
         """The values, then the derivative along each direction: (1 + directions, n, outputs)."""
         layers = self.networks[network]
         derivatives = Derivatives(inputs[:0] if directions is None else directions)
-        result = np.empty((1 + len(derivatives.directions), len(inputs), layers[-1].shape[1]))
+        result = np.empty((1 + len(derivatives.directions), len(inputs), len(layers[-1])))
         for start in range(0, len(inputs), _CHUNK):
             part = result[:, start : start + _CHUNK]
-            part[:] = propagate(layers, inputs[start : start + _CHUNK], derivatives).reshape(part.shape)
+            stack = propagate(layers, inputs[start : start + _CHUNK], derivatives)
+            part[:] = blocks_of(stack, len(part)).swapaxes(1, 2)
         return result
 
     def to_arrays(self) -> dict[str, Any]:

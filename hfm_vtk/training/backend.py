@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,8 +17,8 @@ from ..core.network import Backend
 class TorchBackend(Backend):
     xp = torch
 
-    def empty(self, rows: int, like: Tensor) -> Tensor:  # type: ignore[override]
-        return like.new_empty((rows, like.shape[1]))
+    def empty(self, shape: tuple[int, ...], like: Tensor) -> Tensor:
+        return like.new_empty(shape)
 
     def add_product(self, total: Tensor, left: Tensor, right: Tensor, factor: float) -> None:
         total.addcmul_(left, right, value=factor)
@@ -35,25 +37,44 @@ class X86Backend(TorchBackend):
         return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
 
 
-def choose_device(name: str | None) -> torch.device:
-    device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-    present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    if (device.index or 0) >= present[device.type]:
-        raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
-    return device
+class Device:
+    """Where a fit runs. Use it as a context, which gives the user's thread settings back afterwards."""
 
+    def __init__(self, name: str | None) -> None:
+        self.place = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+        if (self.place.index or 0) >= present[self.place.type]:
+            raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
+        self.is_gpu = self.place.type != "cpu"
+        x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
+        self.backend = X86Backend() if x86 and not self.is_gpu else TorchBackend()
+        self._threads = torch.get_num_threads()
+        self._worker: ThreadPoolExecutor | None = None
 
-def backend_for(device: torch.device) -> TorchBackend:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-    return X86Backend() if device.type == "cpu" and x86 else TorchBackend()
+    def __enter__(self) -> Device:
+        if not self.is_gpu and self._threads > 1:
+            torch.set_num_threads(self._threads // 2)
+            self._worker = ThreadPoolExecutor(1)
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.shutdown()
+            torch.set_num_threads(self._threads)
 
-def repeatable(work: Callable[[], None], generator: torch.Generator) -> Callable[[], None]:
-    """On CUDA, `work` as one graph, which saves launching its kernels one by one. It must have run before."""
-    if generator.device.type != "cuda":
-        return work
-    graph = torch.cuda.CUDAGraph()
-    graph.register_generator_state(generator)
-    with torch.cuda.device(generator.device), torch.cuda.graph(graph, stream=torch.cuda.Stream()):
-        work()
-    return graph.replay
+    def together(self, first: Callable[[], Any], second: Callable[[], Any]) -> tuple[Any, Any]:
+        """Both results. The operations are too small to share well between cores, so each task gets half the cores."""
+        if not self._worker:
+            return first(), second()
+        pending = self._worker.submit(second)
+        return first(), pending.result()
+
+    def repeatable(self, work: Callable[[], None], generator: torch.Generator) -> Callable[[], None]:
+        """On CUDA, `work` as one graph, which saves launching its kernels one by one. It must have run before."""
+        if self.place.type != "cuda":
+            return work
+        graph = torch.cuda.CUDAGraph()
+        graph.register_generator_state(generator)
+        with torch.cuda.device(self.place), torch.cuda.graph(graph, stream=torch.cuda.Stream()):
+            work()
+        return graph.replay

@@ -3,66 +3,83 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..core.network import Activation, Derivatives, propagate
-from .backend import TorchBackend
+from ..core.network import Activation, Derivatives, blocks_of, propagate
+from .backend import Device
+from .soap import optimise
+
+
+class Outputs(NamedTuple):
+    plain: Tensor  # (k, m): values
+    carried: Tensor  # (d + 3, k, n): the value, d/dt, each d/dx and the Laplacian
 
 
 def random_layers(sizes: list[int], frequency: float, generator: torch.Generator) -> list[Tensor]:
     """Waves of about this frequency and any phase go in, and the output starts near zero."""
     layers = []
     for gain, fan_in, fan_out in zip([frequency] + [1] * (len(sizes) - 3) + [0.02], sizes, sizes[1:]):
-        layers.append(torch.randn(fan_in + 1, fan_out, generator=generator) * (gain / math.sqrt(fan_in)))
-        layers[-1][-1] = 0
-    layers[0][-1].uniform_(0, 2 * math.pi, generator=generator)
+        layers.append(torch.randn(fan_out, fan_in + 1, generator=generator) * (gain / math.sqrt(fan_in)))
+        layers[-1][:, -1] = 0
+    layers[0][:, -1].uniform_(0, 2 * math.pi, generator=generator)
     return layers
 
 
 class Network:
     """Autograd would keep and walk every intermediate; this pass works in place, on what `propagate` taped."""
 
-    def __init__(self, layers: list[Tensor], gradients: list[Tensor], directions: Tensor, backend: TorchBackend):
-        self.layers, self.gradients, self.backend = layers, gradients, backend
-        self.derivatives = Derivatives(directions, laplacian=len(directions) - 1)
+    def __init__(self, layers: list[Tensor], directions: Tensor, device: Device) -> None:
+        self.optimisers, self.layers, self.gradients = optimise([layer.to(device.place) for layer in layers])
+        self.derivatives = Derivatives(directions.to(device.place), laplacian=len(directions) - 1)
+        self.backend = device.backend
 
-    def forward(self, plain: Tensor, carried: Tensor) -> tuple[Tensor, Tensor]:
-        """Values at `plain` (m, k), and at `carried` the value, d/dt, each d/dx and the Laplacian (d + 3, k, n)."""
+    def state(self) -> list[Tensor]:
+        return [tensor for soap in self.optimisers for tensor in soap.state()]
+
+    def learn(self, pulls: Outputs, rate: Tensor) -> None:
+        self.backward(pulls)
+        for soap in self.optimisers:
+            soap.step(rate)
+
+    def turn_bases(self) -> None:
+        for soap in self.optimisers:
+            soap.turn_bases()
+
+    def forward(self, plain: Tensor, carried: Tensor) -> Outputs:
         self._inputs, self._plain = torch.cat([plain, carried]), len(plain)
         self._tape: list[Activation] = []
-        rows = propagate(self.layers, self._inputs, self.derivatives, len(plain), self.backend, self._tape)
-        return rows[: len(plain)], rows[len(plain) :].view(-1, len(carried), rows.shape[1]).mT.contiguous()
+        stack = propagate(self.layers, self._inputs, self.derivatives, len(plain), self.backend, self._tape)
+        return Outputs(stack[:, : len(plain)], blocks_of(stack[:, len(plain) :], len(self.derivatives.directions) + 2))
 
-    def backward(self, plain: Tensor, carried: Tensor) -> None:
-        """Fill `gradients`, from the loss's gradient with respect to the two results of `forward`."""
-        points, matmul = len(self._inputs), self.backend.matmul
-        pull = torch.cat([plain, carried.mT.flatten(0, 1)])
+    def backward(self, pulls: Outputs) -> None:
+        """Fill `gradients`, from the loss's gradient with respect to the result of `forward`."""
+        points, matmul, directions = len(self._inputs), self.backend.matmul, self.derivatives.directions
+        pull = torch.cat([pulls.plain, *pulls.carried], 1)
         for layer, gradient, activation in zip(self.layers[::-1], self.gradients[::-1], self._tape[::-1]):
-            gradient[:-1] = matmul(pull.T, activation.rows).T
-            torch.sum(pull[:points], 0, out=gradient[-1])
-            pull = matmul(pull, layer[:-1].T)
+            gradient.copy_(matmul(activation.stack, pull.T).T)
+            pull = matmul(layer[:, :-1].T, pull)
             self._through_sine(pull, activation)
-        directions = self.derivatives.directions
-        along = pull[points:].view(len(directions) + 1, -1, pull.shape[1])[:-1].sum(1)
-        torch.addmm(directions.T @ along, self._inputs.T, pull[:points], out=self.gradients[0][:-1])
-        torch.sum(pull[:points], 0, out=self.gradients[0][-1])
+        along = blocks_of(pull[:, points:], len(directions) + 1)[:-1].sum(2)
+        self.gradients[0][:, :-1] = torch.addmm(directions.T @ along, self._inputs.T, pull[:, :points].T).T
+        self.gradients[0][:, -1] = pull[:, :points].sum(1)
 
     def _through_sine(self, pull: Tensor, activation: Activation) -> None:
         """Turn the gradient at a layer's sines into that at its angles."""
-        rows, cosine, slopes, slopes_squared = activation
-        plain, points = self._plain, len(cosine)
-        sine, values = rows[plain:points], pull[plain:points]
-        changes = pull[points:].view(-1, *sine.shape)
+        stack, cosine, slopes, slopes_squared = activation
+        plain, points = self._plain, len(self._inputs)
+        sine, values = stack[:-1, plain:points], pull[:, plain:points]
+        changes = blocks_of(pull[:, points:], len(self.derivatives.directions) + 1)
         blocks = changes.unbind()
         (block, slope), *others = zip(blocks, slopes.unbind())
         scratch = block * slope
         for block, slope in others:
             scratch.addcmul_(block, slope)
         values.addcmul_(blocks[-1], slopes_squared, value=-1)
-        pull[:points].mul_(cosine)
+        pull[:, :points].mul_(cosine)
         values.addcmul_(sine, scratch, value=-1)
         torch.mul(sine, blocks[-1], out=scratch)
-        changes.mul_(cosine[plain:])
+        changes.mul_(cosine[:, plain:])
         changes[1:-1].addcmul_(slopes[1 : len(blocks) - 1], scratch, value=-2)

@@ -56,6 +56,13 @@ class Pools:
     held_out: Pool  # samples that the fit never sees
     region: Pool
     box: np.ndarray  # (2, 1 + d): the least and greatest inputs
+    known: list[Pool]  # of velocities: three components, then the weight of each
+
+    def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Batch:
+        """As many from each source of known velocities, however many points it has."""
+        batches = [pool.draw(shape, generator) for pool in self.known]
+        nothing = (torch.empty(shape[0], 0, k, device=generator.device) for k in (self.box.shape[1], 6))
+        return Batch(*(torch.cat(parts, 1) for parts in zip(nothing, *batches)))
 
 
 def fill_pools(snapshots: Snapshots, steps: range, rng: np.random.Generator, device: torch.device) -> Pools:
@@ -81,6 +88,7 @@ def fill_pools(snapshots: Snapshots, steps: range, rng: np.random.Generator, dev
         Pool(inputs[held], 0, values[held], device),
         Pool(starts, lasting, starts[:, :0], device),
         box,
+        [],
     )
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.95
-MEMORY = 0.99  # of the second moments and the covariances
+MOMENTUM = 0.985
+DAMPING = 0.04
+MEMORY = 0.95  # of the second moments and the covariances
 
 
 class Soap:
@@ -25,10 +26,11 @@ class Soap:
 
     def step(self, rate: Tensor) -> None:
         gradient, (left, right) = self.gradient, self.bases
-        self.mean.lerp_(gradient, 1 - MOMENTUM)
-        self.square.lerp_(left.mT.bmm(gradient).bmm(right).square_(), 1 - MEMORY)
-        # Just after the basis turns, a moment can be far too small: unclamped, that diverges at useful rates.
-        move = left.mT.bmm(self.mean).bmm(right).mul_((self.square + 1e-30).rsqrt_()).clamp_(-1, 1).mul_(rate)
+        turned = left.mT.bmm(gradient).bmm(right)
+        self.mean.lerp_(turned, 1 - MOMENTUM)
+        self.square.mul_(MEMORY).addcmul_(turned, turned, value=1 - MEMORY)
+        # Momentum alone rings in the stiff directions; a share of the newest gradient damps that, as Nesterov's does.
+        move = self.mean.lerp(turned, DAMPING).div_((self.square + 1e-30).sqrt_()).clamp_(-1, 1).mul_(rate)
         self.weights.baddbmm_(left.bmm(move), right.mT, alpha=-1)
         # Each side's covariance is taken with the other side whitened, as in KL-Shampoo (Lin et al. 2025).
         for covariance, side, whitener in zip(self.covariances, (gradient, gradient.mT), self.whiteners[::-1]):
@@ -37,6 +39,7 @@ class Soap:
 
     def turn_bases(self) -> None:
         """One step of power iteration toward the covariances' eigenvectors."""
+        mean = self.bases[0] @ self.mean @ self.bases[1].mT
         for side, (basis, covariance) in enumerate(zip(self.bases, self.covariances)):
             power = covariance @ basis
             order = (basis * power).sum(1).argsort(descending=True)
@@ -44,6 +47,7 @@ class Soap:
             power = power.take_along_dim(order[:, None], 2) / (power.abs().amax((1, 2), keepdim=True) + 1e-30)
             # Matrices this small factorise faster on the host, and not every device can do it.
             basis.copy_(torch.linalg.qr(power.cpu())[0])
+        torch.bmm(self.bases[0].mT @ mean, self.bases[1], out=self.mean)
         square = self.square + 1e-30
         columns = (square / square.mean(2, keepdim=True)).mean(1, keepdim=True)
         rows = (square / columns).mean(2, keepdim=True).mT

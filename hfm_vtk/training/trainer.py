@@ -2,80 +2,88 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .backend import backend_for, repeatable
-from .loss import Loss
-from .network import Network, random_layers
+from .backend import Device
+from .loss import Loss, Measures
+from .network import Network, Outputs, random_layers
 from .pools import Pools
-from .soap import optimise
+from .sizing import Size
 
-ROUND = 20  # steps between visits to the host
-FREQUENCY = 3.0
-
-
-@dataclass(frozen=True)
-class Size:
-    dye: tuple[int, int] = (48, 6)  # width and depth
-    flow: tuple[int, int] = (48, 5)
-    points: int = 256  # residual points a step
-    samples: int = 1024
-    rate: float = 2e-2
+FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
 
 
 class Trainer:
     def __init__(
-        self, pools: Pools, size: Size, viscosity: float, diffusivity: float, seed: int, device: torch.device
+        self, pools: Pools, size: Size, viscosity: float, diffusivity: float, seed: int, device: Device
     ) -> None:
-        self.pools, self.size, scales = pools, size, pools.scales
-        self.loss = Loss(pools.box, viscosity / scales.diffusion, diffusivity / scales.diffusion, device)
-        self.generator = torch.Generator(device).manual_seed(seed + 1)
-        self.rate = torch.zeros((), device=device)
-        start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions).to(device)
-        self.networks, self.optimisers = {}, {}
-        for name, (width, depth), outputs in (("dye", size.dye, 1), ("flow", size.flow, scales.dimension + 1)):
-            layers = random_layers([len(directions), *[width] * depth, outputs], FREQUENCY, start)
-            self.optimisers[name], weights, gradients = optimise([layer.to(device) for layer in layers])
-            self.networks[name] = Network(weights, gradients, directions, backend_for(device))
-        self._full_round = None
+        self.pools, self.size, self.device, scales = pools, size, device, pools.scales
+        self.loss = Loss(pools, viscosity / scales.diffusion, diffusivity / scales.diffusion, device.place)
+        self.generator = torch.Generator(device.place).manual_seed(seed + 1)
+        self.rate = torch.zeros((), device=device.place)
+        start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions)
+        self.dye, self.flow = (
+            Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device)
+            for hidden, outputs in ((size.dye, 1), (size.flow, scales.dimension + 1))
+        )
+        self._full_round: Callable[[], None] | None = None
 
     def state(self) -> list[Tensor]:
-        soaps = [soap for group in self.optimisers.values() for soap in group]
-        return self.loss.state() + [tensor for soap in soaps for tensor in soap.state()]
+        """Every tensor that training changes."""
+        return [*self.loss.state(), *self.dye.state(), *self.flow.state()]
 
     @torch.no_grad()
-    def run_round(self, rate: float, steps: int = ROUND) -> None:
+    def run_round(self, rate: float, steps: int) -> None:
+        """A few steps at this share of the full rate, with no visit to the host until they are done."""
         self.rate.fill_(rate * self.size.rate)
-        if steps == ROUND and self._full_round:
+        if steps == self.size.round and self._full_round:
             self._full_round()
         else:
-            self._steps(steps)
-            self._full_round = self._full_round or repeatable(lambda: self._steps(ROUND), self.generator)
-        for soaps in self.optimisers.values():
-            for soap in soaps:
-                soap.turn_bases()
+            self.take_steps(steps)
+            if not self._full_round:
+                self._full_round = self.device.repeatable(partial(self.take_steps, self.size.round), self.generator)
+        self.device.together(self.dye.turn_bases, self.flow.turn_bases)
 
-    def _steps(self, count: int) -> None:
+    def take_steps(self, count: int) -> None:
         samples = self.pools.samples.draw((count, self.size.samples), self.generator)
+        known = self.pools.draw_known((count, self.size.points // 4), self.generator)
         points = self.pools.region.draw((count, self.size.points), self.generator).inputs
-        cells = self.loss.cells(points)
-        dye, flow = self.networks.values()
-        for step in range(count):
-            fitted, dye_jet = dye.forward(samples.inputs[step], points[step])
-            none, flow_jet = flow.forward(points[step, :0], points[step])
-            pulls = self.loss.pulls(fitted - samples.values[step], dye_jet, flow_jet, cells[step], step == count - 1)
-            dye.backward(*pulls[:2])
-            flow.backward(none, pulls[2])
-            for soaps in self.optimisers.values():
-                for soap in soaps:
-                    soap.step(self.rate)
-        flow.layers[-1].div_(self.loss.rebalance())
+        cells = self.loss.multipliers.cells(points)
+
+        def advance(network: Network, plain: Tensor, pulls: Outputs | None, step: int) -> Outputs | None:
+            # Learning from one batch and running the next are one task, so the two networks meet once a step.
+            if pulls:
+                network.learn(pulls, self.rate)
+            return network.forward(plain[step], points[step]) if step < count else None
+
+        dye_pulls = flow_pulls = None
+        for step in range(count + 1):
+            dye, flow = self.device.together(
+                partial(advance, self.dye, samples.inputs, dye_pulls, step),
+                partial(advance, self.flow, known.inputs, flow_pulls, step),
+            )
+            if step < count:
+                targets = samples.values[step].T, known.values[step].T
+                dye_pulls, flow_pulls = self.loss.pulls(dye, flow, *targets, cells[step], measure=step == count - 1)
+        self.flow.layers[-1].div_(self.loss.rebalance())
+
+    @torch.no_grad()
+    def measure(self) -> Measures:
+        """On samples that the fit never saw, and on more points than a step takes."""
+        generator = torch.Generator(self.device.place).manual_seed(0)
+        samples = self.pools.held_out.draw((8, 2048), generator)
+        batches = []
+        for inputs, values, points in zip(*samples, self.pools.region.draw((8, 512), generator).inputs):
+            outputs = self.dye.forward(inputs, points), self.flow.forward(points[:0], points)
+            batches.append(torch.stack(self.loss.measure(*outputs, values.T)))
+        return Measures(*torch.stack(batches).mean(0))
 
     def layers(self) -> dict[str, list[np.ndarray]]:
-        layers = {name: [a.cpu().numpy().copy() for a in network.layers] for name, network in self.networks.items()}
-        layers["flow"][-1] *= self.loss.gains.cpu().numpy().T
-        return layers
+        dye, flow = ([layer.cpu().numpy().copy() for layer in network.layers] for network in (self.dye, self.flow))
+        flow[-1] *= self.loss.gains.cpu().numpy()
+        return {"dye": dye, "flow": flow}

@@ -1,0 +1,40 @@
+"""Lagrange multipliers that make each equation hold on average over coarse cells of space and time.
+
+A network's own errors are fine-grained, and squaring them pulls the speed toward zero. Over a cell they cancel, while
+the error of a speed that is too low adds up. So the cells' means may be pressed much harder than single points.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+CELLS = 512
+MULTIPLIER_RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
+MULTIPLIER_GAIN = 30.0  # how much harder a cell's mean is pressed in the end
+
+
+class Multipliers:
+    def __init__(self, box: np.ndarray, device: torch.device) -> None:
+        inputs = box.shape[1]
+        self._across = round(CELLS ** (1 / inputs))
+        self._box = torch.as_tensor(box, device=device)
+        self._strides = self._across ** torch.arange(inputs, device=device)
+        self.values = torch.zeros(inputs + 1, self._across**inputs, device=device)
+        self._occupied = torch.ones((), device=device)
+
+    def cells(self, inputs: Tensor) -> Tensor:
+        """The cell of each of a round's points."""
+        low, high = self._box
+        places = ((inputs - low) * (self._across / (high - low))).long().clamp_(0, self._across - 1)
+        cells = (places * self._strides).sum(-1)
+        self._occupied.copy_(torch.zeros_like(self.values[0]).index_fill_(0, cells.flatten(), 1).sum())
+        return cells
+
+    def pull(self, cells: Tensor, residuals: Tensor) -> Tensor:
+        """The pull on each residual, (equations, n). The residuals then move their cells' multipliers."""
+        pull = self.values[:, cells] / len(cells)
+        self.values.mul_(1 - MULTIPLIER_RATE / MULTIPLIER_GAIN)
+        self.values.index_add_(1, cells, residuals * self._occupied, alpha=MULTIPLIER_RATE / len(cells))
+        return pull
