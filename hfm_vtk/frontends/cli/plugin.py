@@ -9,7 +9,9 @@ import click
 @click.option("--path", "print_path", is_flag=True, help="Print the path of the plugin's file and nothing else.")
 def plugin(print_path: bool) -> None:
     """Find the ParaView plugin."""
-    from ..paraview.install import plugin_path
+    from ..paraview.install import plugin_path, remember_python
+
+    remember_python()
 
     if print_path:
         click.echo(plugin_path())
