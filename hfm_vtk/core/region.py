@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from hfm_vtk.core.cloud_shape import shape_of_cloud
+from hfm_vtk.core.errors import InputError
 from hfm_vtk.core.frame import FLOAT32_STEP, Frame
 from hfm_vtk.core.grid_shape import shape_of_grid
 from hfm_vtk.core.shape import CHUNK, Shape, checked
@@ -51,27 +52,48 @@ class Region:
         ends = np.concatenate([[outline.min(0), outline.max(0)] for outline in outlines])
         return np.column_stack([ends.min(0), ends.max(0)])
 
+    @property
+    def moves(self) -> bool:
+        return len(self._shapes) > 1
+
+    def size(self, time: float) -> float:
+        """The side of a square or cube as large as the region."""
+        return float(self._shape_at(time).volume() ** (1 / self.frame.dimension))
+
+    def in_words(self) -> str:
+        bounds = ", ".join(f"{axis} {low:.7g} to {high:.7g}" for axis, (low, high) in zip("xyz", self.bounds))
+        first, last = self.time_span
+        return f"{bounds}, time {first:.10g} to {last:.10g}"
+
+    def outside_error(self, label: str) -> InputError:
+        return InputError(
+            f"{label} lies wholly outside the region of the data ({self.in_words()}). "
+            "Give it in the coordinates and units of the data."
+        )
+
     def _shape_at(self, time: float) -> Shape:
         return self._shapes[self._shape_in_period[np.searchsorted(self._period_edges[1:-1], time)]]
 
-    def _covers(self, time: float) -> bool:
+    def covers(self, time: float) -> bool:
+        """Whether the time is within the span of the data."""
         first, last = self.time_span
         # The first and last times must count after a trip through float32 or six digits of text.
         step = np.diff(self._times).min() if last > first else 0.0
         slack = min(50 * FLOAT32_STEP * max(abs(first), abs(last)), 0.01 * step)
         return bool(first - slack <= time <= last + slack)
 
-    def contains(self, points: np.ndarray, time: float) -> np.ndarray:
+    def contains(self, points: np.ndarray, time: float, margin: bool = True) -> np.ndarray:
         """Which of the (n, 3) points are in the region, or its margin, at this time."""
         inside = np.zeros(len(points), bool)
-        if not self._covers(time):
+        if not self.covers(time):
             return inside
         shape = self._shape_at(time)
+        test = shape.contains if margin else shape.in_body
         for start in range(0, len(points), CHUNK):
             chunk = np.asarray(points[start : start + CHUNK], np.float64)
             with np.errstate(invalid="ignore", over="ignore"):
                 usable = (np.abs(chunk) @ np.ones(3) < 1e100) & self.frame.holds(chunk)
-            inside[start : start + CHUNK][usable] = shape.contains(self.frame.local(chunk.compress(usable, 0)))
+            inside[start : start + CHUNK][usable] = test(self.frame.local(chunk.compress(usable, 0)))
         return inside
 
     def draw(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from .errors import InputError
+from .known import KnownVelocity
 from .layout import Layout, Samples
 from .names import ArrayChoice
 from .region import Region, Shape
@@ -28,6 +29,9 @@ class Snapshot(NamedTuple):
 
 class Snapshots(Sequence[Snapshot]):
     """Snapshots in time order, with finite values. Make one with `hfm_vtk.read` or `Snapshots.from_arrays`."""
+
+    known: tuple[KnownVelocity, ...] = ()  # walls and measurements
+    steady = False  # whether they show one flow that does not change
 
     def __init__(
         self,
