@@ -48,11 +48,13 @@ def read(
     series, name = _open(source, keep_order=times is not None)
     if pixel_size is not None:
         raise InputError(f"{name} has coordinates of its own. Leave out pixel_size= or --pixel-size.")
-    steps = series.steps if times is None else _retimed(series.steps, times, clock)
+    choice = ArrayChoice(array)
+    steps = series.narrowed(choice) if series.narrowed else series.steps
+    steps = steps if times is None else _retimed(steps, times, clock)
     if dt is not None:
         files = {str(source): source for source in series.sources}
         check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
-    sampler = _Sampler(steps, ArrayChoice(array))
+    sampler = _Sampler(steps, choice)
     return Snapshots(
         sampler.samples,
         [step.label for step in steps],

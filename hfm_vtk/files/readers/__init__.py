@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,11 +12,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...core.errors import InputError
 
 if TYPE_CHECKING:
+    from ...core.names import ArrayChoice
     from ...core.region import Region
 
 _XML = (".vtu", ".vtp", ".vti", ".vtr", ".vts")
 _XML_INDEXES = (".pvtu", ".pvtp", ".pvti", ".pvtr", ".pvts", ".vtm", ".vtmb", ".vtpd", ".vtpc", ".vthb")
 SURFACES = (".stl", ".ply", ".obj")
+_EXODUS = (".e", ".exo", ".ex2", ".exii", ".g", ".gen")
+_MESHIO = ".msh .med .inp .mesh .meshb .bdf .fem .nas .off .su2 .ugrid .avs .f3grid .mdpa .h5m .hmf .vol .post .dato"
+EXODUS_MEMBER = re.compile(
+    r"(?P<stem>.*\.(?:e|exo|ex2|exii|g|gen))(?P<restart>-s\.?\d+)?(?:\.(?P<count>\d+)\.\d+)?", re.I
+)
+_CHOOSE_THEIR_PARTS = ("openfoam", "exodus", "meshio_formats")
+_MAX_VALUES_PER_BYTE = 1100  # Deflate cannot pack more.
 
 FORMATS = {
     ".pvd": "pvd",
@@ -24,6 +34,12 @@ FORMATS = {
     **dict.fromkeys((".vtkhdf", ".hdf"), "vtk_hdf"),
     ".npz": "npz",
     **dict.fromkeys(SURFACES, "surfaces"),
+    **dict.fromkeys((".foam", ".openfoam"), "openfoam"),
+    **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "xdmf"),
+    **dict.fromkeys(_EXODUS, "exodus"),
+    **dict.fromkeys((".case", ".encas"), "ensight"),
+    ".cgns": "cgns",
+    **dict.fromkeys(_MESHIO.split(), "meshio_formats"),
 }
 
 
@@ -39,23 +55,44 @@ class Series(NamedTuple):
     steps: Sequence[Step]
     sources: Sequence[Path] = ()  # Every file that the steps read.
     region: Region | None = None  # Only where the file stores it.
+    narrowed: Callable[[ArrayChoice], Sequence[Step]] | None = None  # The steps with the concentration alone.
 
 
-def open_file(path: Path, named_by: Path | None = None) -> Series:
-    """The steps of one file, by its extension. `named_by` is the index file that led to it."""
-    if not path.is_file():
-        if named_by is None:
-            raise InputError(f"{path} does not exist. Check the path.")
-        raise InputError(f"{path} is missing, but {named_by} names it. Restore it, or remove its entry.")
-    if path.suffix.lower() not in FORMATS:
+def format_of(path: Path) -> str | None:
+    """The module that reads a file, by its extension, or a folder that is an OpenFOAM case."""
+    if path.is_dir():
+        marks = ("system/controlDict", "constant/polyMesh", "processor0/constant")
+        return "openfoam" if any((path / mark).exists() for mark in marks) else None
+    return "exodus" if EXODUS_MEMBER.fullmatch(path.name) else FORMATS.get(path.suffix.lower())
+
+
+def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = ()) -> Series:
+    """The steps of one file. `named_by` is the index file that led to it, and `parts` choose blocks by name."""
+    module = format_of(path)
+    if not (path.is_file() or (path.is_dir() and module)):
+        raise missing(path, named_by) if named_by else InputError(f"{path} does not exist. Check the path.")
+    if module is None:
         raise InputError(f"{path} is not in a supported format. Give one of {' '.join(FORMATS)}.")
-    reader = import_module(f".{FORMATS[path.suffix.lower()]}", __name__)
+    reader = import_module(f".{module}", __name__)
     try:
-        return reader.open_series(path)
+        if parts and module in _CHOOSE_THEIR_PARTS:
+            return reader.open_series(path, parts)
+        series = reader.open_series(path)
+        return _with_parts(series, parts) if parts else series
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check its permissions.") from error
     except RecursionError:
         raise InputError(f"{path} names itself, directly or through other files. Remove that entry.") from None
+
+
+def _with_parts(series: Series, parts: Sequence[str]) -> Series:
+    from ...meshes.blocks import pick_blocks
+    from ..mesh_series import as_pyvista
+
+    def load(step: Step) -> Any:
+        return pick_blocks(as_pyvista(step.load()), parts, step.label)
+
+    return Series([step._replace(load=partial(load, step)) for step in series.steps], series.sources)
 
 
 def beside(index: Path, name: str) -> Path:
@@ -66,3 +103,14 @@ def beside(index: Path, name: str) -> Path:
 def damaged(path: Path | str, cause: object) -> InputError:
     cause = " ".join(str(cause).split()).rstrip(".")
     return InputError(f"{path} is damaged or incomplete: {cause}. Write or copy it again.")
+
+
+def missing(path: Path | str, named_by: Path) -> InputError:
+    return InputError(f"{path} is missing, but {named_by} names it. Restore it, or remove its entry.")
+
+
+def check_claim(path: Path, count: int, compressed: bool = False) -> None:
+    """Refuse a header that counts more values than its file could hold, before memory is taken for them."""
+    size = path.stat().st_size
+    if count > size * (_MAX_VALUES_PER_BYTE if compressed else 1):
+        raise damaged(path, f"it claims {count:,} values in {size:,} bytes")

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from ...core.errors import InputError
+from ...meshes.blocks import named_blocks
 from . import Series, Step, beside, damaged, open_file
-from .vtk_common import blocks_of
 
 
 class _Entry(NamedTuple):
     time: float | None
     part: tuple[str, str]
     file: Path
+    name: str
 
 
 def open_series(path: Path) -> Series:
@@ -33,12 +34,12 @@ def open_series(path: Path) -> Series:
         if len(parts) == 1:
             steps.append(parts[0] if time is None else parts[0]._replace(time=time))
         else:
-            steps.append(Step(f"{path} at time {time}", partial(_load_parts, parts), time))
+            steps.append(Step(f"{path} at time {time}", partial(_load_parts, group, parts), time))
     return Series(steps, sources)
 
 
-def _load_parts(parts: list[Step]) -> Any:
-    return blocks_of([part.load() for part in parts])
+def _load_parts(group: list[_Entry], parts: list[Step]) -> Any:
+    return named_blocks([(entry.name, part.load()) for entry, part in zip(group, parts)])
 
 
 def _entries(path: Path) -> list[_Entry]:
@@ -48,6 +49,7 @@ def _entries(path: Path) -> list[_Entry]:
                 float(element.attrib["timestep"]) if element.get("timestep") else None,
                 (element.get("group", ""), element.get("part", "")),
                 beside(path, element.attrib["file"]),
+                element.get("name", ""),
             )
             for element in ElementTree.fromstring(path.read_bytes().lstrip()).iter("DataSet")
         ]

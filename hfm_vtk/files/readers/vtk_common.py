@@ -11,8 +11,10 @@ from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 
 from ...core.errors import InputError
+from ...meshes.blocks import name_at, named_blocks
 from ...meshes.sampling import leaves
 from . import damaged
 
@@ -65,13 +67,23 @@ def as_mesh(output: Any, path: Path) -> Any:
         return output
     if not output.IsA("vtkCompositeDataSet"):
         raise InputError(f"{path} holds a {output.GetClassName()}, which is not supported. Save it as a mesh.")
-    blocks = blocks_of(leaves(output))
+    if output.IsA("vtkPartitionedDataSetCollection"):
+        members = [
+            list(leaves(output.GetPartitionedDataSet(k))) for k in range(output.GetNumberOfPartitionedDataSets())
+        ]
+        blocks = named_blocks(
+            [(name_at(output, k), parts[0] if len(parts) == 1 else blocks_of(parts)) for k, parts in enumerate(members)]
+        )
+    else:
+        blocks = blocks_of(leaves(output))
     blocks.GetFieldData().ShallowCopy(output.GetFieldData())
     return blocks
 
 
 def blocks_of(meshes: Iterable[Any]) -> vtkMultiBlockDataSet:
-    blocks = vtkMultiBlockDataSet()
-    for index, mesh in enumerate(meshes):
-        blocks.SetBlock(index, mesh)
-    return blocks
+    return named_blocks([("", mesh) for mesh in meshes])
+
+
+def times_of(reader: Any) -> tuple[float, ...]:
+    """The times that a reader offers once it has updated its information."""
+    return reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS()) or ()

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
 from . import Series, Step
-from .vtk_common import as_mesh, run, watching
+from .vtk_common import as_mesh, run, times_of, watching
 
 
 def open_series(path: Path) -> Series:
@@ -18,7 +17,7 @@ def open_series(path: Path) -> Series:
     with watching(path):
         reader.SetFileName(str(path))
         reader.UpdateInformation()
-    times = reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS())
+    times = times_of(reader)
     # A reader holds its file open, and a series of files may be longer than the limit on open ones.
     if not times or len(times) == 1:
         return Series([Step(str(path), lambda: run(vtkHDFReader(), path), times[0] if times else None)], [path])
