@@ -17,7 +17,23 @@ ALLOWED = {
     "meshes": {"core", "numpy", "vtkmodules"},
     "model": {"core", "meshes", "numpy"},
     "training": {"core", "model", "numpy", "torch"},
-    "files": {"core", "meshes", "model", "numpy", "vtkmodules", "pyvista", "h5py", "meshio", "scipy"},
+    "files": {
+        "core",
+        "meshes",
+        "model",
+        "numpy",
+        "vtkmodules",
+        "pyvista",
+        "h5py",
+        "lxml",
+        "meshio",
+        "scipy",
+        "pandas",
+        "tifffile",
+        "imagecodecs",
+        "PIL",
+        "av",
+    },
 }
 
 

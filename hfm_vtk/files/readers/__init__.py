@@ -33,6 +33,7 @@ FORMATS = {
     ".vtk": "vtk_legacy",
     **dict.fromkeys((".vtkhdf", ".hdf"), "vtk_hdf"),
     ".npz": "npz",
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "table"),
     **dict.fromkeys(SURFACES, "surfaces"),
     **dict.fromkeys((".foam", ".openfoam"), "openfoam"),
     **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "xdmf"),
@@ -97,7 +98,12 @@ def _with_parts(series: Series, parts: Sequence[str]) -> Series:
 
 def beside(index: Path, name: str) -> Path:
     """The file that an index names, perhaps with the backslashes of Windows."""
-    return index.parent / name.replace("\\", "/")
+    if re.match(r"\w{2,}://|[/\\]{2}", name):
+        raise InputError(f"{index} names {name}, which is on the network. Copy that beside it, and name the copy.")
+    path = index.parent / name.replace("\\", "/")
+    # Some writers store the path as they saw it, and the folder has moved since.
+    moved = index.parent / path.name
+    return moved if not path.exists() and re.match(r"/|\w:", name) and moved.exists() else path
 
 
 def damaged(path: Path | str, cause: object) -> InputError:
