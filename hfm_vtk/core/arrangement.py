@@ -2,60 +2,92 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .cloud import Cloud, Column
+from .cloud import Arrangement, Cloud, Column
 from .errors import InputError
 from .layout import Grid, Layout
-from .names import COORDINATES, listed, plain
+from .names import axis_of, plain, time_names
+from .rows import arrange_rows, axis_names, no_coordinates
 from .times import as_time
 
-
-class Arrangement(NamedTuple):
-    """How arrays divide into steps."""
-
-    times: list[float | None]
-    cloud: Callable[[int], Cloud]
+_JOINT = ("points", "coordinates", "coords", "positions", "xyz", "xy", "x")
 
 
-def arrange(arrays: Mapping[str, Any], label: str) -> Arrangement:
-    """Find the steps in arrays that have a `shape` and a `dtype`, and load by `[step]` or whole by `[...]`."""
+def arrange(arrays: Mapping[str, Any], label: str, time_last: bool = False) -> Arrangement:
+    """Find the steps in arrays that have a `shape` and a `dtype`, and load by `[step]`, `[..., step]` or `[...]`.
+
+    Time is their first axis or their last; `time_last` says which, where both fit.
+    """
     arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "fiub"}
-    time_name = _find(arrays, ("time", "times", "t"))
+    time_name = find_time(arrays)
     stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
-    coordinates = _take_coordinates(arrays, label)
-    ways = (_as_grid, _as_fixed_points, _as_rows, _as_moving_points)
-    for way in ways:
-        found = way(coordinates, stored, arrays, label)
-        if found is not None:
-            return found
-    shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items()) or "none"
+    for turned in (time_last, not time_last):
+        values = with_time_first(arrays, stored) if turned else dict(arrays)
+        coordinates = _take_coordinates(values, label)
+        for way in (_as_grid, _as_fixed_points, _as_rows, _as_moving_points):
+            found = way(coordinates, stored, values, label)
+            if found is not None:
+                return found
+    shapes = ", ".join(f"{name} {arrays[name].shape}" for name in values) or "none"
     raise InputError(
         f"The arrays in {label} ({shapes}) do not fit its coordinates and times. Save rows of one length, "
         "points with values shaped (T, N), or axes with values shaped (T, ny, nx) or (T, nz, ny, nx)."
     )
 
 
-def _find(arrays: Mapping[str, Any], meanings: tuple[str, ...]) -> str | None:
-    """The array with the first of these names. Lower case goes first, as T beside t is no time."""
-    exact = [name for meaning in meanings for name in arrays if name == meaning]
-    loose = [name for meaning in meanings for name in arrays if plain(name) == meaning]
-    return next((name for name in exact + loose if name != "T" or len(arrays[name].shape) < 2), None)
+def find_time(arrays: Mapping[str, Any]) -> str | None:
+    """A capital T is the time only if it is a list, and not the only thing beside the coordinates."""
+    alone = all(name == "T" or axis_of(name) or plain(name) in _JOINT for name in arrays)
+    fitting = (
+        name for name in time_names(arrays) if name != "T" or (len(_trimmed(arrays[name].shape)) < 2 and not alone)
+    )
+    return next(fitting, None)
+
+
+def has_coordinates(arrays: Mapping[str, Any]) -> bool:
+    return any(axis_of(name) or plain(name) in _JOINT for name in arrays)
+
+
+class _TimeLast:
+    """An array with its last axis seen as its first."""
+
+    def __init__(self, array: Any) -> None:
+        self._array, self.dtype, self.shape = array, array.dtype, (array.shape[-1], *array.shape[:-1])
+
+    def __getitem__(self, step: Any) -> np.ndarray:
+        return np.moveaxis(self._array[...], -1, 0) if step is ... else self._array[..., step]
+
+
+def with_time_first(arrays: Mapping[str, Any], stored: np.ndarray | None) -> dict[str, Any]:
+    """The arrays whose last axis is time, turned. A meshgrid that ends in as many points has fewer axes."""
+    largest = max((array.shape for array in arrays.values()), key=math.prod, default=())
+    if len(largest) < 2:
+        return dict(arrays)
+    count = largest[-1] if stored is None else len(stored)
+    most = max((len(array.shape) for array in arrays.values() if array.shape[-1:] == (count,)), default=0)
+    return {
+        name: _TimeLast(array) if array.shape[-1:] == (count,) and len(array.shape) >= min(most, 3) else array
+        for name, array in arrays.items()
+    }
 
 
 def _take_coordinates(arrays: dict[str, Any], label: str) -> list[np.ndarray]:
     """Remove and return x, y and z, with 0 for a missing one."""
-    names = [_find(arrays, (axis,)) for axis in COORDINATES]
+    names = axis_names(arrays, label)
     if names.count(None) < 2:
         return [np.zeros(()) if name is None else np.asarray(arrays.pop(name)[...], float).squeeze() for name in names]
-    joint = _find(arrays, ("points", "coordinates", "coords", "xyz", "xy", "x"))
-    if joint is None or arrays[joint].shape[-1:] not in ((2,), (3,)):
-        raise InputError(f"{label} has no coordinates among {listed(arrays)}. Name them x, y and z, or points.")
-    columns = list(np.moveaxis(np.asarray(arrays.pop(joint)[...], float), -1, 0))
+    joint = next((name for meaning in _JOINT for name in arrays if plain(name) == meaning), None)
+    shape = () if joint is None else arrays[joint].shape
+    axis = next((axis for axis in (-1, 0) if len(shape) > 1 and shape[axis] in (2, 3)), None)
+    if joint is None or axis is None:
+        raise no_coordinates(arrays, label)
+    columns = list(np.moveaxis(np.asarray(arrays.pop(joint)[...], float), axis, 0))
     return [*columns, np.zeros(())][:3]
 
 
@@ -105,37 +137,9 @@ def _as_rows(coordinates: list[np.ndarray], stored: Any, arrays: dict[str, Any],
     columns = {
         name: np.reshape(array[...], (stored.size, -1))
         for name, array in arrays.items()
-        if _trimmed(array.shape[: len(shape)]) == shape and len(array.shape) <= len(shape) + 1
+        if _trimmed(array.shape)[: len(shape)] == shape and len(_trimmed(array.shape)) <= len(shape) + 1
     }
-    if not columns:
-        return None
-    if not np.isfinite(stored).all():
-        raise InputError(f"Row {np.isfinite(stored).argmin() + 1} of {label} has no time. Remove or correct it.")
-    points = _points(coordinates)
-    order = np.argsort(stored, kind="stable")
-    times, starts = np.unique(stored[order], return_index=True)
-    rows_at = np.split(order, starts[1:])
-
-    def cloud(step: int) -> Cloud:
-        rows = _without_repeats(rows_at[step], points, columns, f"{label} at time {times[step]:g}")
-        fields = {name: Column(c.shape[1], partial(_flat, c, rows, c.shape[1])) for name, c in columns.items()}
-        return Cloud(Layout(points[rows]), fields)
-
-    return Arrangement([as_time(time) for time in times], cloud)
-
-
-def _without_repeats(rows: np.ndarray, points: np.ndarray, columns: dict[str, np.ndarray], label: str) -> np.ndarray:
-    """The rows in their own order, without second copies of a point."""
-    ordered = rows[np.lexsort(points[rows].T)]
-    repeat = (points[ordered[1:]] == points[ordered[:-1]]).all(axis=1)
-    if not repeat.any():
-        return rows
-    copies, originals = ordered[1:][repeat], ordered[:-1][repeat]
-    differ = any(not np.array_equal(c[copies], c[originals], equal_nan=True) for c in columns.values())
-    # A seam repeats some points. Where all of them come twice, these are two snapshots.
-    if differ and len(np.union1d(copies, originals)) == len(rows):
-        raise InputError(f"{label} has two different snapshots at the same time. Remove or retime one.")
-    return np.setdiff1d(rows, copies)
+    return arrange_rows(_points(coordinates), stored, columns, label) if columns else None
 
 
 def _stacked(
@@ -158,7 +162,8 @@ def _stacked(
 
     def values(name: str, step: int) -> np.ndarray:
         own = np.reshape(arrays[name][step if stacked else ...], (*shape, fitting[name]))
-        return _flat(np.moveaxis(own.T, 0, -1) if transposed else own, ..., fitting[name])
+        own = np.moveaxis(own.T, 0, -1) if transposed else own
+        return own.reshape(-1) if fitting[name] == 1 else own.reshape(-1, fitting[name])
 
     def cloud(step: int) -> Cloud:
         return Cloud(layout(step), {name: Column(n, partial(values, name, step)) for name, n in fitting.items()})
@@ -187,7 +192,3 @@ def _common_shape(coordinates: list[np.ndarray]) -> tuple[int, ...]:
 
 def _points(coordinates: list[np.ndarray]) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*coordinates), axis=-1).reshape(-1, 3)
-
-
-def _flat(array: np.ndarray, index: Any, components: int) -> np.ndarray:
-    return array[index].reshape(-1) if components == 1 else array[index].reshape(-1, components)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,13 @@ class Cloud(NamedTuple):
 
     layout: Layout
     columns: Mapping[str, Column]
+
+
+class Arrangement(NamedTuple):
+    """How arrays divide into steps."""
+
+    times: Sequence[float | None]
+    cloud: Callable[[int], Cloud]
 
 
 class CloudSampler:

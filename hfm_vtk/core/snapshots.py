@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from .cut_shape import CutShape
 from .errors import InputError
 from .known import KnownVelocity
 from .layout import Layout, Samples
 from .names import ArrayChoice
 from .region import Region, Shape
-from .store import Store
-from .survey import check_values, distinct_extents, find_frame, survey
+from .store import CutSteps, Store
+from .survey import Record, check_values, distinct_extents, find_frame, survey
 from .times import Clock
 
 
@@ -31,6 +34,7 @@ class Snapshots(Sequence[Snapshot]):
     """Snapshots in time order, with finite values. Make one with `hfm_vtk.read` or `Snapshots.from_arrays`."""
 
     known: tuple[KnownVelocity, ...] = ()  # walls and measurements
+    black_level: float | None = None  # for camera frames whose lighting is unknown, the value of no light at all
     steady = False  # whether they show one flow that does not change
 
     def __init__(
@@ -44,19 +48,25 @@ class Snapshots(Sequence[Snapshot]):
         sources: Iterable[Path] = (),
         mesh: Callable[[int], Any] | None = None,
         region: Region | None = None,
+        known: Iterable[KnownVelocity] = (),
+        steady: bool = False,
     ) -> None:
         """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages."""
         self._store = store = Store(sample)
         self._mesh = mesh
-        self.sources = tuple(sources)
-        records = survey(store, len(labels))
+        self.sources, self.known = tuple(sources), tuple(known)
+        self.steady = steady or (region is not None and region.steady)
+        records = survey(store, range(len(labels)))
         self.array = (choice and choice.name) or "concentration"
-        check_values(records, self.array, name)
-        order, times = (clock or Clock()).schedule([record.time for record in records], labels, self._identical)
+        check_values(records, self.array, name, self.steady)
+        clock, stored_times = clock or Clock(), [record.time for record in records]
+        if self.steady and clock.dt is None and None in stored_times:
+            clock = Clock(1.0, clock.t0)
+        order, times = clock.schedule(stored_times, labels, self._identical)
         filled = [records[step].samples > 0 for step in order]
         self._steps = [step for step, has_data in zip(order, filled) if has_data]
         self._records = [records[step] for step in self._steps]
-        check_values(self._records, self.array, name)
+        check_values(self._records, self.array, name, self.steady)
         self.times = times[filled]
         self.counts = np.array([record.samples for record in self._records])
         self.frame = find_frame(self._records, name) if region is None else region.frame
@@ -70,9 +80,11 @@ class Snapshots(Sequence[Snapshot]):
                 if np.array_equal(stored["times"], self.times) and order == sorted(order)
                 else Region.from_arrays({**stored, **moved})
             )
+            self.region = self.region.as_steady() if self.steady else self.region
+            self.known = tuple(own.retimed(stored["times"][self._steps], self.times) for own in self.known)
 
     @classmethod
-    def from_arrays(cls, times: Any, points: Any, concentration: Any) -> Snapshots:
+    def from_arrays(cls, times: Any, points: Any, concentration: Any, *, steady: bool = False) -> Snapshots:
         """From times (T,), points (n, 2 or 3) for all steps or one such array a step, and T arrays of n values."""
         shared = _cloud(points) if len(points) == 0 or np.ndim(points[0]) < 2 else None
         if len(concentration) != len(times) or (shared is None and len(points) != len(times)):
@@ -89,7 +101,7 @@ class Snapshots(Sequence[Snapshot]):
                 raise InputError(f"Step {step} has {count} points but values shaped {values.shape}. Give one a point.")
             return Samples(layouts[step], values.flatten(), float(times[step]))
 
-        return cls(sample, [f"step {step}" for step in range(len(times))], name="the data")
+        return cls(sample, [f"step {step}" for step in range(len(times))], name="the data", steady=steady)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -120,7 +132,41 @@ class Snapshots(Sequence[Snapshot]):
             if id(record.extent) not in shapes:
                 layout, kept, _ = self._store[step].coverage
                 shapes[id(record.extent)] = layout.shape(self.frame, kept)
-        return Region(self.frame, self.times, [shapes[id(record.extent)] for record in self._records])
+        return Region(self.frame, self.times, [shapes[id(record.extent)] for record in self._records], self.steady)
+
+    def between(self, first: float, last: float) -> Snapshots:
+        """The snapshots of a range of time, its ends included however they were rounded."""
+        slack = 1e-3 * np.diff(self.times).min(initial=np.abs(self.times).max())
+        kept = (first - slack <= self.times) & (self.times <= last + slack)
+        name = f"The time range {first:.10g} to {last:.10g}"
+        if not kept.any():
+            raise self.region.outside_error(name)
+        return self._reduced(kept, self._records, self.region.shapes, self.known, name)
+
+    def within(self, cut: Shape, name: str) -> Snapshots:
+        """The samples within a shape, which messages call `name`. Steps are still loaded when asked for."""
+        store = Store(CutSteps(self._store, lambda points: cut.contains(self.frame.local(points))))
+        records = survey(store, self._steps)
+        shapes = {shape: CutShape(shape, cut) for shape in dict.fromkeys(self.region.shapes)}
+        cut_shapes = [shapes[shape] for shape in self.region.shapes]
+        kept = np.array([record.samples > 0 and shape.volume() > 0 for record, shape in zip(records, cut_shapes)])
+        if not kept.any():
+            raise self.region.outside_error(name)
+        known = [own.take(cut.contains(self.frame.local(own.points))) for own in self.known]
+        result = self._reduced(kept, records, cut_shapes, known, name)
+        result._store = store
+        return result
+
+    def _reduced(
+        self, kept: np.ndarray, records: list[Record], shapes: list[Shape], known: Iterable[KnownVelocity], name: str
+    ) -> Snapshots:
+        result = copy.copy(self)
+        result._steps, result._records = list(compress(self._steps, kept)), list(compress(records, kept))
+        check_values(result._records, self.array, name, self.steady)
+        result.times, result.counts = self.times[kept], np.array([record.samples for record in result._records])
+        result.region = Region(self.frame, result.times, list(compress(shapes, kept)), self.steady)
+        result.known = tuple(part for own in known if len((part := own.between(*result.region.time_span)).points))
+        return result
 
     def mesh(self, step: int) -> Any:
         """The input's own data set at a step; vertices or a grid where the input has no mesh."""
@@ -145,11 +191,12 @@ class Snapshots(Sequence[Snapshot]):
             "samples": int(self.counts.sum()),
             "bounds": np.stack([bounds[..., 0].min(0), bounds[..., 1].max(0)], axis=1).tolist(),
             "time_range": self.times[[0, -1]].tolist(),
-            "time_step": float(np.median(intervals)),
-            "time_step_range": [float(intervals.min()), float(intervals.max())],
+            "time_step": float(np.median(intervals)) if len(intervals) else None,
+            "time_step_range": [float(intervals.min()), float(intervals.max())] if len(intervals) else None,
             "concentration_mean": float(mean),
             "concentration_std": float(np.sqrt(variance)),
             "concentration_range": [min(r.lowest for r in records), max(r.highest for r in records)],
+            "known_velocities": sum(len(own.points) for own in self.known) or None,
         }
 
     def _identical(self, first: int, second: int) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...core.errors import InputError
 
 if TYPE_CHECKING:
+    from ...core.known import KnownVelocity
     from ...core.names import ArrayChoice
     from ...core.region import Region
 
@@ -57,6 +58,7 @@ class Series(NamedTuple):
     sources: Sequence[Path] = ()  # Every file that the steps read.
     region: Region | None = None  # Only where the file stores it.
     narrowed: Callable[[ArrayChoice], Sequence[Step]] | None = None  # The steps with the concentration alone.
+    known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
 
 
 def format_of(path: Path) -> str | None:

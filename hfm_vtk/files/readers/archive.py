@@ -47,7 +47,7 @@ class Member:
             if index is ...:
                 with self._archive.open(self._entry) as stream:
                     return np.lib.format.read_array(stream, allow_pickle=False)
-            if self._entry.file_size > WHOLE_BYTES and not self._fortran:
+            if self._entry.file_size > WHOLE_BYTES and not self._fortran and not isinstance(index, tuple):
                 return self._row(index)
         if self._whole is None:
             self._whole = self[...]

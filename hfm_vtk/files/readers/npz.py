@@ -5,20 +5,12 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from ...core.arrangement import arrange
 from ..packed import HEADER, open_packed
-from . import Series, Step
+from . import Series
 from .archive import members
+from .arrays import series_of_arrays
 
 
 def open_series(path: Path) -> Series:
     arrays = members(path)
-    if HEADER in arrays:
-        return open_packed(path, arrays)
-    times, cloud = arrange(arrays, str(path))
-    if len(times) == 1:
-        # One file of many, most likely, so it keeps nothing in memory.
-        return Series([Step(str(path), lambda: arrange(members(path), str(path)).cloud(0), times[0])], [path])
-    return Series(
-        [Step(f"step {step} of {path}", partial(cloud, step), time) for step, time in enumerate(times)], [path]
-    )
+    return open_packed(path, arrays) if HEADER in arrays else series_of_arrays(path, partial(members, path))
