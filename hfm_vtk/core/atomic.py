@@ -3,11 +3,35 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+
+
+def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse an output that is one of the inputs, under any spelling, or that cannot be written."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Make it, or choose another.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Choose another output name.")
+    if path.exists():
+        for source in inputs:
+            if Path(source).exists() and path.samefile(source):
+                raise InputError(f"Writing {path} would overwrite the input {source}. Choose another output name.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not (path.is_file() and os.access(path, os.W_OK))):
+        raise InputError(f"Cannot write {path}: it or its folder is read-only, or a device. Choose another name.")
+
+
+@contextmanager
+def explaining_failure(path: Path) -> Iterator[None]:
+    """Turn the system's error on writing `path` into one for the user."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"Cannot write {path}: {reason}. Choose a writable folder with free space.") from error
 
 
 @contextmanager
@@ -15,7 +39,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same extension, which replaces `path` only if the block succeeds."""
     path = Path(path)
     scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
-    try:
+    with explaining_failure(path):
         try:
             yield scratch
             with scratch.open("rb+") as written:
@@ -24,7 +48,3 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             if scratch.exists():
                 scratch.unlink()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose a writable folder with free space."
-        ) from error

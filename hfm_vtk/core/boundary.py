@@ -68,7 +68,7 @@ def outward_triangles(points: np.ndarray, faces: Loops, centres: np.ndarray) -> 
 
 def _agreeing(edges: np.ndarray, owners: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """Turn the faces that disagree with most of their neighbours: a concave or bent cell's centre can mislead."""
-    number = _row_numbers(np.sort(edges, axis=1))
+    number = row_numbers(np.sort(edges, axis=1))
     direction = np.sign(edges[:, 1] - edges[:, 0])
     for _ in range(20):
         runs = direction * signs[owners]
@@ -90,7 +90,7 @@ def unshared(facets: np.ndarray) -> np.ndarray:
     orientation = np.sign(facets[:, 1] - facets[:, 0])
     if facets.shape[1] == 3:
         orientation *= np.sign(facets[:, 2] - facets[:, 0]) * np.sign(facets[:, 2] - facets[:, 1])
-    number = _row_numbers(np.sort(facets, axis=1))
+    number = row_numbers(np.sort(facets, axis=1))
     net = np.bincount(number, orientation)[number].astype(int)
     rows = np.flatnonzero(net * orientation > 0)
     rows = rows[np.argsort(number[rows], kind="stable")]
@@ -101,11 +101,11 @@ def unshared(facets: np.ndarray) -> np.ndarray:
 def first_copies(points: np.ndarray) -> np.ndarray:
     """For each point, the number of the first one at exactly the same place."""
     places = np.column_stack([np.unique(along, return_inverse=True)[1] for along in points.T])
-    number = _row_numbers(places)
+    number = row_numbers(places)
     return np.unique(number, return_index=True)[1][number]
 
 
-def _row_numbers(rows: np.ndarray) -> np.ndarray:
+def row_numbers(rows: np.ndarray) -> np.ndarray:
     """Equal numbers for equal rows of indices. NumPy's own `unique` over rows is many times slower."""
     number = rows[:, 0].astype(np.int64)
     for column in rows.T[1:]:

@@ -34,6 +34,7 @@ class FacetIndex:
         widened = corners + SPARE * d * (corners - corners.mean(1, keepdims=True))
         first, last = self._make_bins(widened.min(1) - np.abs(margins), widened.max(1) + np.abs(margins))
         self._make_runs(first, last)
+        self.nbytes = sum(array.nbytes for array in vars(self).values() if isinstance(array, np.ndarray))
 
     def _make_bins(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Choose bins that are narrow where facets are dense, and return each facet's first and last voxel."""

@@ -29,18 +29,29 @@ FIELDS = {
         Field("valid", (), "1 inside the region and time span of the data; elsewhere 0, and the rest NaN", True),
     )
 }
+WALL_SHEAR = Field("wall_shear_stress", (3,), "The fluid's drag along a wall, per area; on a surface, or a curve in 2D")
 WRITTEN = tuple(name for name, field in FIELDS.items() if field.written)
 
 
-def choose_fields(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    """The checked names, or all of them for None."""
+def choose_fields(names: str | Iterable[str] | None, on_wall: bool = False) -> tuple[str, ...]:
+    """The checked names, or for None all that there are: FIELDS, and on a wall its shear stress too."""
+    offered = (*FIELDS, WALL_SHEAR.name)
     if names is None:
-        return tuple(FIELDS)
+        return offered if on_wall else tuple(FIELDS)
     chosen = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
     for name in chosen:
-        if name not in FIELDS:
-            raise InputError(f"There is no field {name!r}. Choose fields (--fields) from {', '.join(FIELDS)}.")
+        if name not in offered:
+            raise InputError(f"There is no field {name!r}. Choose fields (--fields) from {', '.join(offered)}.")
+    if WALL_SHEAR.name in chosen and not on_wall:
+        raise not_a_wall("What is sampled")
     return chosen
+
+
+def not_a_wall(label: str) -> InputError:
+    return InputError(
+        f"{label} is not a wall, so it has no {WALL_SHEAR.name}. Give a surface, or a curve in a 2D flow, "
+        "as in `predict --mesh WALL` or model.sample(wall, time)."
+    )
 
 
 def _vorticity(gradient: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from hfm_vtk.core.grid_shape import GridShape
 from hfm_vtk.core.shape import CHUNK, Box, Shape, checked, checked_box
 
 _STEPS = 1 << 30  # vertices are whole numbers of these steps along the box's edges
+INDEX_BYTES = 256 * 2**20  # for the search indexes of all shapes together
+_INDEXES: WeakKeyDictionary[MeshShape, FacetIndex] = WeakKeyDictionary()
 
 
 class MeshShape(Shape):
@@ -37,8 +40,18 @@ class MeshShape(Shape):
     def _corners(self) -> np.ndarray:
         return self._vertices[self._facets] / _STEPS
 
-    @cached_property
+    @property
     def _index(self) -> FacetIndex:
+        index = _INDEXES.get(self)
+        if index is None:
+            # Passes run through a whole series, so evicting the oldest would never give a hit. The latest stays too,
+            # since a shape and the one that cuts it are asked in turn.
+            while len(_INDEXES) > 1 and sum(own.nbytes for own in _INDEXES.values()) > INDEX_BYTES:
+                del _INDEXES[list(_INDEXES)[-2]]
+            index = _INDEXES[self] = self._new_index()
+        return index
+
+    def _new_index(self) -> FacetIndex:
         corners = self._corners()
         normals = facet_normals(corners @ self.box.edges)
         areas = np.linalg.norm(normals, axis=1)
@@ -73,7 +86,7 @@ class MeshShape(Shape):
         centres = self.box.from_unit((np.indices(counts).reshape(d, -1).T + 0.5) / counts)
         mask = np.concatenate([self.in_body(centres[k : k + CHUNK]) for k in range(0, len(centres), CHUNK)])
         mask = mask.reshape(counts)
-        del self._index
+        del _INDEXES[self]
         corners = (self._corners() * counts).astype(int).clip(0, counts - 1)
         first, last = corners.min(1), corners.max(1)
         # Each facet's bounding box, marked by its corners alone and then summed up along each axis.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from .errors import InputError
 from .names import USUAL_NAMES, listed, plain
 
 _VELOCITY = r"velocity|vel|u|v"
+COMPARED = ("velocity", "pressure", "concentration")
 _SCALAR_NAMES = {"pressure": ("p", "pressure"), "concentration": USUAL_NAMES}
 _COMPONENT_NAMES = [
     rf"{letter}|({_VELOCITY})[ _:.]?({axis}|{index})|{axis}[ _-]?velocity"
@@ -29,11 +30,11 @@ class Reference(NamedTuple):
 
 
 def choose_arrays(
-    components: Mapping[str, int], wanted: Mapping[str, str | None], label: str
+    components: Mapping[str, int], wanted: Mapping[str, str | None], label: str, only: Collection[str] = COMPARED
 ) -> dict[str, list[str | None]]:
     """The arrays of each field that is there: one, or for a velocity in components a name or None for each axis."""
     chosen = {}
-    for field in ("velocity", "pressure", "concentration"):
+    for field in only:
         name = wanted.get(field)
         arrays = _usual(field, components, label) if name is None else _named(field, name, components, label)
         if any(arrays):
@@ -41,7 +42,7 @@ def choose_arrays(
     if not chosen:
         raise InputError(
             f"{label} has no array with a usual name; it has {listed(components) or 'none'}. "
-            "Name them with --velocity-array, --pressure-array or --concentration-array."
+            f"Name them with {' or '.join(f'--{field}-array' for field in only)}."
         )
     return chosen
 

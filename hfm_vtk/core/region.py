@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,21 +12,24 @@ from hfm_vtk.core.cloud_shape import shape_of_cloud
 from hfm_vtk.core.errors import InputError
 from hfm_vtk.core.frame import FLOAT32_STEP, Frame
 from hfm_vtk.core.grid_shape import shape_of_grid
-from hfm_vtk.core.shape import CHUNK, Shape, checked
+from hfm_vtk.core.shape import CHUNK, Shape, checked, even_points
 from hfm_vtk.core.shape_store import pack, unpack, within_budget
 
 __all__ = ["Region", "Shape", "shape_of_cloud", "shape_of_grid"]
 
 _QUADRATURE_POINTS = 8000
-# Powers of the inverse of these roots of x^(d+1) = x + 1 step through the unit box most evenly.
-_EVEN_RATIO = {2: 1.324717957244746, 3: 1.2207440846057596}
 
 
 class Region:
-    """One shape for each snapshot, which holds until halfway to the next. Equal shapes are kept once."""
+    """One shape for each snapshot, which holds until halfway to the next. Equal shapes are kept once.
 
-    def __init__(self, frame: Frame, times: Sequence[float] | np.ndarray, shapes: Sequence[Shape]) -> None:
-        self.frame = frame
+    A steady region holds at all times, before the first snapshot and after the last too.
+    """
+
+    def __init__(
+        self, frame: Frame, times: Sequence[float] | np.ndarray, shapes: Sequence[Shape], steady: bool = False
+    ) -> None:
+        self.frame, self.steady = frame, steady
         self._times = np.array(times, np.float64)
         if not 0 < len(shapes) == len(self._times) or not (np.diff(self._times) > 0).all():
             raise ValueError("a region needs increasing times and one shape for each")
@@ -56,6 +60,21 @@ class Region:
     def moves(self) -> bool:
         return len(self._shapes) > 1
 
+    @property
+    def shapes(self) -> list[Shape]:
+        """The shape at each snapshot."""
+        return [self._shapes[number] for number in self._shape_at_step]
+
+    @property
+    def times_of_shapes(self) -> np.ndarray:
+        """One time for each distinct shape."""
+        return self._times[np.unique(self._shape_at_step, return_index=True)[1]]
+
+    def as_steady(self) -> Region:
+        region = copy.copy(self)
+        region.steady = True
+        return region
+
     def size(self, time: float) -> float:
         """The side of a square or cube as large as the region."""
         return float(self._shape_at(time).volume() ** (1 / self.frame.dimension))
@@ -63,7 +82,7 @@ class Region:
     def in_words(self) -> str:
         bounds = ", ".join(f"{axis} {low:.7g} to {high:.7g}" for axis, (low, high) in zip("xyz", self.bounds))
         first, last = self.time_span
-        return f"{bounds}, time {first:.10g} to {last:.10g}"
+        return bounds if self.steady else f"{bounds}, time {first:.10g} to {last:.10g}"
 
     def outside_error(self, label: str) -> InputError:
         return InputError(
@@ -76,6 +95,8 @@ class Region:
 
     def covers(self, time: float) -> bool:
         """Whether the time is within the span of the data."""
+        if self.steady:
+            return bool(np.isfinite(time))
         first, last = self.time_span
         # The first and last times must count after a trip through float32 or six digits of text.
         step = np.diff(self._times).min() if last > first else 0.0
@@ -120,10 +141,7 @@ class Region:
         """Evenly spread points (n, 3), always the same, whose plain mean stands for the mean over the region."""
         shape = self._shape_at(time)
         if shape not in self._quadratures:
-            steps = _EVEN_RATIO[self.frame.dimension] ** -np.arange(1.0, self.frame.dimension + 1)
-            local = shape.fill(
-                _QUADRATURE_POINTS, lambda start, n: (0.5 + np.arange(start, start + n)[:, None] * steps) % 1
-            )
+            local = shape.fill(_QUADRATURE_POINTS, partial(even_points, dimension=self.frame.dimension))
             self._quadratures[shape] = self.frame.world(local)
         return self._quadratures[shape]
 
@@ -133,6 +151,7 @@ class Region:
             "axes": self.frame.axes,
             "half_thickness": np.array(self.frame.half_thickness, np.float64),
             "times": self._times,
+            "steady": np.array(self.steady),
             "shape_at_step": self._shape_at_step,
             "shape_sizes": np.array([len(data) for data in self._packed], np.int64),
             "shapes": np.frombuffer(b"".join(self._packed), np.uint8),
@@ -148,5 +167,5 @@ class Region:
         sizes = checked(arrays, "shape_sizes", "i", None)
         packed = np.split(checked(arrays, "shapes", "u", int(sizes.sum())), np.cumsum(sizes)[:-1])
         shapes = {k: unpack(data.tobytes(), frame.dimension) for k, data in enumerate(packed)}
-        steps = checked(arrays, "shape_at_step", "i", None)
-        return cls(frame, checked(arrays, "times", "f", None), [shapes[k] for k in steps.tolist()])
+        steps, steady = checked(arrays, "shape_at_step", "i", None), bool(arrays.get("steady", False))
+        return cls(frame, checked(arrays, "times", "f", None), [shapes[k] for k in steps.tolist()], steady)

@@ -13,6 +13,8 @@ from hfm_vtk.core.frame import principal_axes
 
 CHUNK = 1 << 16  # points handled at once, which bounds memory and stays in the processor's cache
 _MOST_TRIES = 1 << 24
+# Powers of the inverse of these roots of x^(d+1) = x + 1 step through the unit box most evenly.
+_EVEN_RATIO = {2: 1.324717957244746, 3: 1.2207440846057596}
 
 
 class Box(NamedTuple):
@@ -56,7 +58,7 @@ class Shape(ABC):
 
     @abstractmethod
     def outline(self) -> np.ndarray:
-        """Points whose convex hull is that of the body."""
+        """Points whose convex hull is that of the body, or holds it closely."""
 
     @abstractmethod
     def coarser(self) -> Shape:
@@ -85,12 +87,18 @@ class Shape(ABC):
         return np.concatenate(found)
 
 
+def even_points(start: int, count: int, dimension: int) -> np.ndarray:
+    """Part of an endless sequence of points that fills the unit box evenly."""
+    steps = _EVEN_RATIO[dimension] ** -np.arange(1.0, dimension + 1)
+    return (0.5 + np.arange(start, start + count)[:, None] * steps) % 1
+
+
 def checked(arrays: Mapping[str, np.ndarray], name: str, kind: str, *shape: int | None) -> np.ndarray:
     """A stored array, if it is finite and has this kind of dtype and this shape (None is any length)."""
     array = np.asarray(arrays[name])
     fits = array.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, array.shape))
     if array.dtype.kind != kind or not fits or not array.size or not np.isfinite(array).all():
-        raise ValueError(f"the region's array {name!r} is damaged")
+        raise ValueError(f"the array {name!r} is damaged")
     return array
 
 

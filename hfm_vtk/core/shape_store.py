@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hfm_vtk.core.cloud_shape import CloudShape
+from hfm_vtk.core.cut_shape import CutShape
 from hfm_vtk.core.grid_shape import GridShape
 from hfm_vtk.core.mesh_shape import MeshShape
 from hfm_vtk.core.shape import Shape
@@ -16,7 +17,7 @@ from hfm_vtk.core.shape import Shape
 BUDGET = 3_000_000  # bytes for all the shapes of a region
 _SMALLEST = 600  # bytes; a shape this small is mostly headers, so coarsening it would not help
 _LARGEST_UNPACKED = 1 << 28
-_KINDS: dict[str, type[Shape]] = {"grid": GridShape, "cloud": CloudShape, "mesh": MeshShape}
+_KINDS: dict[str, type[Shape]] = {"grid": GridShape, "cloud": CloudShape, "mesh": MeshShape, "cut": CutShape}
 
 
 def pack(shape: Shape) -> bytes:
@@ -34,7 +35,7 @@ def unpack(packed: bytes, dimension: int) -> Shape:
         stream = io.BytesIO(zlib.decompressobj().decompress(packed, _LARGEST_UNPACKED))
         kind, *names = np.lib.format.read_array(stream).astype(str).tolist()
         arrays = {name: np.lib.format.read_array(stream) for name in names}
-    except (zlib.error, EOFError, TypeError, MemoryError) as error:
+    except (zlib.error, EOFError, TypeError, MemoryError, RecursionError) as error:
         raise ValueError("a shape of the region is damaged") from error
     return _KINDS[kind].from_arrays(arrays, dimension)
 

@@ -33,9 +33,9 @@ class Snapshot(NamedTuple):
 class Snapshots(Sequence[Snapshot]):
     """Snapshots in time order, with finite values. Make one with `hfm_vtk.read` or `Snapshots.from_arrays`."""
 
-    known: tuple[KnownVelocity, ...] = ()  # walls and measurements
+    known: tuple[KnownVelocity, ...]  # walls and measurements
     black_level: float | None = None  # for camera frames whose lighting is unknown, the value of no light at all
-    steady = False  # whether they show one flow that does not change
+    steady: bool  # whether they show one flow that does not change
 
     def __init__(
         self,

@@ -51,7 +51,7 @@ class Store:
         finite = np.isfinite(values)
         kept = None if finite.all() else finite
         if self._latest is None or not self._latest.matches(layout, kept):
-            self._latest = Coverage(layout, kept, layout.points if kept is None else layout.points[kept])
+            self._latest = Coverage(layout, kept, layout.points if kept is None else layout.points.compress(kept, 0))
             self._latest.points.flags.writeable = False
         loaded = Loaded(self._latest, values if kept is None else values[kept], time)
         self._keep(step, loaded)
@@ -67,3 +67,19 @@ class Store:
             self._room -= cost
             self._paid_for.update(shared)
             self._cached[step] = loaded
+
+
+class CutSteps:
+    """The steps of a store, without the samples at points that `keeps` turns down."""
+
+    def __init__(self, store: Store, keeps: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._store, self._keeps = store, keeps
+        self._latest: tuple[Coverage, np.ndarray, Layout] | None = None
+
+    def __call__(self, step: int) -> Samples:
+        coverage, values, time = self._store[step]
+        if self._latest is None or self._latest[0] is not coverage:
+            kept = self._keeps(coverage.points)
+            self._latest = coverage, kept, Layout(coverage.points[kept])
+        _, kept, layout = self._latest
+        return Samples(layout, values[kept], time)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,15 +35,16 @@ class Record(NamedTuple):
     highest: float = -np.inf
 
 
-def survey(store: Store, count: int) -> list[Record]:
+def survey(store: Store, steps: Iterable[int]) -> list[Record]:
     records = []
     previous = extent = None
-    for step in range(count):
+    for step in steps:
         coverage, values, time = store[step]
         if not len(values):
             records.append(Record(time))
             continue
-        if coverage is not previous:
+        alike = previous is not None and coverage.layout is previous.layout and coverage.layout.fixed_extent
+        if coverage is not previous and not alike:
             previous, extent = coverage, _extent(coverage)
         mean = float(values.mean(dtype=float))
         deviation = np.subtract(values, mean, dtype=float)
@@ -58,15 +59,17 @@ def _extent(coverage: Coverage) -> Extent:
     return Extent(bounds, thinned(points), layout.outline(kept), layout.half_thickness, layout.cell_dimension)
 
 
-def check_values(records: Sequence[Record], array: str, label: str) -> None:
+def check_values(records: Sequence[Record], array: str, label: str, steady: bool = False) -> None:
     """Refuse a series whose concentration cannot show any motion."""
     filled = [record for record in records if record.samples]
     if not filled:
         raise InputError(
             f"{array!r} in {label} has no finite value: all are NaN or masked. Check the run that wrote it."
         )
-    if len(filled) < 2:
-        raise InputError(f"{label} has only one snapshot with data, which shows no motion. Give at least two.")
+    if len(filled) < 2 and not steady:
+        raise InputError(
+            f"{label} has only one snapshot with data, which shows no motion. Give at least two, or --steady."
+        )
     if min(record.lowest for record in filled) == max(record.highest for record in filled):
         raise InputError(
             f"{array!r} in {label} is constant ({filled[0].lowest:g}), so it shows no motion. "

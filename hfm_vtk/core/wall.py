@@ -13,7 +13,7 @@ from .region import Region
 
 # Distances along a wall's normal at which the region is looked for, as shares of its size. A wall may miss the region
 # by the first few: a mask has steps, and a drawing is rounder than the mesh made from it.
-NEAR = (1e-5, 1e-4, 1e-3, 5e-3, 0.02)
+_NEAR = (1e-5, 1e-4, 1e-3, 5e-3, 0.02)
 _FAR = (0.05, 0.15)
 _NO_SLIP_POINTS = {2: 10_000, 3: 100_000}
 _SPECK = 0.005  # of the region's size
@@ -47,7 +47,7 @@ def no_slip(wall: Wall, region: Region) -> KnownVelocity:
     """Points at rest, spread evenly by area over the part of the wall that is in or at the edge of the region."""
     count = _NO_SLIP_POINTS[region.frame.dimension]
     patches = patches_of(wall, region, count)
-    times = np.linspace(*region.time_span, 5) if region.moves else region.time_span[:1]
+    times = region.times_of_shapes[:: len(region.times_of_shapes) // 5 + 1]
     patches = patches.take(np.any([wetted(patches, region, time) for time in times], axis=0))
     check_wetted(patches, region, wall.label)
     # Every facet has a patch, however small it is, so the small ones are thinned.
@@ -88,7 +88,7 @@ def patches_of(wall: Wall, region: Region, count: int) -> Patches:
 
 def wetted(patches: Patches, region: Region, time: float) -> np.ndarray:
     """Which patches have fluid on one side at least."""
-    found = _probe(patches.points, patches.normals, region, time, NEAR).any((0, 1))
+    found = close_to_region(patches.points, patches.normals, region, time)
     # Samples without cells stop short of a wall, but their margin reaches it.
     rest = np.flatnonzero(~found)
     rest = rest[region.contains(patches.points[rest], time)]
@@ -96,9 +96,13 @@ def wetted(patches: Patches, region: Region, time: float) -> np.ndarray:
     return found
 
 
+def close_to_region(points: np.ndarray, normals: np.ndarray, region: Region, time: float) -> np.ndarray:
+    return _probe(points, normals, region, time, _NEAR).any((0, 1))
+
+
 def side_in_region(points: np.ndarray, normals: np.ndarray, region: Region, time: float) -> np.ndarray:
     """1 where the region lies on the normal's side alone, -1 on the other alone, 0 on both or neither."""
-    ahead, behind = _probe(points, normals, region, time, NEAR).astype(int)
+    ahead, behind = _probe(points, normals, region, time, _NEAR).astype(int)
     return np.take_along_axis(ahead - behind, (ahead != behind).argmax(0)[None], 0)[0]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
@@ -11,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.atomic import replacing
+from ..core.atomic import check_writable, replacing
 from ..core.cloud import Cloud, Column
 from ..core.errors import InputError
+from ..core.known import KnownVelocity
 from ..core.layout import Layout
 from ..core.region import Region
+from ..core.shape import checked
 from ..core.snapshots import Snapshots
 from .readers import Series, Step, damaged
 from .readers.archive import Member
@@ -30,8 +33,7 @@ def write_packed(path: str | os.PathLike[str], snapshots: Snapshots) -> None:
     path = Path(path)
     if path.suffix.lower() != ".npz":
         raise InputError(f"{path} cannot hold a packed cloud. Give a name that ends in .npz.")
-    if path.exists() and any(path.samefile(source) for source in snapshots.sources):
-        raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
+    check_writable(path, snapshots.sources)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, array in _contents(snapshots):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -41,6 +43,8 @@ def write_packed(path: str | os.PathLike[str], snapshots: Snapshots) -> None:
 def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
     for name, array in snapshots.region.to_arrays().items():
         yield _REGION + name, array
+    for number, known in enumerate(snapshots.known):
+        yield from ((f"known/{number}/{name}", array) for name, array in known._asdict().items() if array is not None)
     points_at: list[int] = []
     last = None
     for step, snapshot in enumerate(snapshots):
@@ -62,6 +66,14 @@ def _compact(values: np.ndarray) -> np.ndarray:
     return single if np.array_equal(single, values) else values
 
 
+def _known(arrays: Mapping[str, Member]) -> Iterator[KnownVelocity]:
+    for folder in (name.removesuffix("points") for name in arrays if re.fullmatch(r"known/\d+/points", name)):
+        own = {name: arrays[folder + name][...] for name in KnownVelocity._fields if folder + name in arrays}
+        points = checked(own, "points", "f", None, 3)
+        times = checked(own, "times", "f", len(points)) if "times" in own else None
+        yield KnownVelocity(points, times, own["velocity"].astype(float).reshape(points.shape))
+
+
 def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
     @lru_cache(maxsize=1)
     def layout(points: Member) -> Layout:
@@ -79,7 +91,7 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
             for step, (time, at) in enumerate(zip(header["times"], header["points"]))
         ]
         stored = {name[len(_REGION) :]: array[...] for name, array in arrays.items() if name.startswith(_REGION)}
-        return Series(steps, [path], Region.from_arrays(stored))
+        return Series(steps, [path], Region.from_arrays(stored), known=list(_known(arrays)))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:

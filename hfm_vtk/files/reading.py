@@ -15,6 +15,7 @@ from ..core.layout import Samples
 from ..core.names import ArrayChoice
 from ..core.snapshots import Snapshots
 from ..core.times import Clock
+from .conditions import with_conditions
 from .finding import open_paths
 from .in_memory import is_mesh, open_meshes, open_time_reader
 from .numbering import check_one_whole_run
@@ -33,6 +34,12 @@ def read(
     t0: float | None = None,
     pixel_size: float | None = None,
     times: Sequence[float] | np.ndarray | None = None,
+    wall: Any = None,
+    velocity: Any = None,
+    velocity_array: str | None = None,
+    region: Any = None,
+    time_range: Sequence[float] | None = None,
+    steady: bool = False,
 ) -> Snapshots:
     """Read and check a series of concentration snapshots.
 
@@ -43,9 +50,15 @@ def read(
         t0: The time of the first snapshot.
         pixel_size: The distance between pixels, for camera images only.
         times: One time for each mesh or file, in place of any stored times.
+        wall: A no-slip wall as a mesh, a file or a list of them: a surface, or a curve in 2D.
+        velocity: Measured velocities as a file, a mesh, a dict of arrays or a list of them.
+        velocity_array: Their array, or components as in "u,v", if the names are unusual.
+        region: The part to keep: bounds as xmin, xmax, ymin, ymax[, zmin, zmax], or a closed surface or curve.
+        time_range: The first and last time to keep.
+        steady: Whether the flow does not change. Then one snapshot is enough, and times are not needed.
     """
     clock = Clock(dt, t0)
-    series, name = _open(source, keep_order=times is not None)
+    series, name = open_source(source, keep_order=times is not None)
     if pixel_size is not None:
         raise InputError(f"{name} has coordinates of its own. Leave out pixel_size= or --pixel-size.")
     choice = ArrayChoice(array)
@@ -55,7 +68,7 @@ def read(
         files = {str(source): source for source in series.sources}
         check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
     sampler = _Sampler(steps, choice)
-    return Snapshots(
+    snapshots = Snapshots(
         sampler.samples,
         [step.label for step in steps],
         name=name,
@@ -64,6 +77,11 @@ def read(
         sources=dict.fromkeys(series.sources),
         mesh=sampler.mesh,
         region=series.region,
+        known=series.known,
+        steady=steady,
+    )
+    return with_conditions(
+        snapshots, wall=wall, velocity=velocity, velocity_array=velocity_array, region=region, time_range=time_range
     )
 
 
@@ -71,10 +89,10 @@ def read_meshes(source: Any) -> MeshSeries:
     """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays."""
     from .mesh_series import MeshSeries
 
-    return MeshSeries(_open(source)[0])
+    return MeshSeries(open_source(source)[0])
 
 
-def _open(source: Any, keep_order: bool = False) -> tuple[Series, str]:
+def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:
     """The steps of a source, and what messages call it."""
     if hasattr(source, "time_values"):
         series, name = open_time_reader(source), str(source.path)

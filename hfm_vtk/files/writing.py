@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.atomic import check_writable, explaining_failure
 from ..core.errors import InputError
 from .writers.format import Format
 
@@ -37,7 +38,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), meshes: Any = 
     every file that some number of steps would need must be free.
     """
     output = _format_of(path, steps)
-    with _explaining_failure(output.path):
+    with explaining_failure(output.path):
         _check_files(output, inputs)
         _scratch_folder(output.path).cleanup()
     if meshes is not None and len(meshes):
@@ -52,7 +53,7 @@ def write_series(
     order = _order_of(times)
     check_output(path, inputs, steps=len(order))
     output = _format_of(path, len(order))
-    with _explaining_failure(output.path), _scratch_folder(output.path) as scratch:
+    with explaining_failure(output.path), _scratch_folder(output.path) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
         old.mkdir()
@@ -75,15 +76,6 @@ def _order_of(times: Sequence[float] | np.ndarray) -> list[int]:
     return np.argsort(times).tolist()
 
 
-@contextmanager
-def _explaining_failure(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"Cannot write {path}: {reason}. Choose a writable folder with free space.") from error
-
-
 def _scratch_folder(path: Path) -> TemporaryDirectory[str]:
     # Beside the output, so that publishing is a matter of renaming.
     return TemporaryDirectory(prefix=".hfm-vtk-", suffix=".part", dir=path.parent)
@@ -91,23 +83,17 @@ def _scratch_folder(path: Path) -> TemporaryDirectory[str]:
 
 def _check_files(output: Format, inputs: Iterable[PathLike]) -> list[Path]:
     """The existing files that the new result replaces, once it is sure that all of them may go."""
-    folder = output.path.parent
-    if not folder.is_dir():
-        raise InputError(f"Cannot write {output.path}: there is no folder {folder}. Make it, or choose another.")
+    check_writable(output.main)
     replaced = output.replaced_files()
-    read = {_identity(Path(source)) for source in inputs if Path(source).exists()}
+    # Looked up by identity, since both the inputs and an earlier result may be thousands of files.
+    read = {_identity(Path(source)): source for source in inputs if Path(source).exists()}
     for file in replaced:
-        if file.is_dir():
-            raise InputError(f"Cannot write {file}: it is a folder. Choose another output name.")
-        if file.exists() and _identity(file) in read:
-            raise InputError(f"Writing {output.path} would overwrite the input {file}. Choose another output name.")
+        check_writable(file, [read[_identity(file)]] if file.exists() and _identity(file) in read else [])
         if file != output.path and not output.wrote(file):
             raise InputError(
                 f"Writing {output.path} would overwrite {file}, which is not part of an earlier result of that name. "
                 "Move it, or choose another output name."
             )
-        if not os.access(file.parent, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
-            raise InputError(f"Cannot write {file}: it or its folder is read-only. Choose another output name.")
     return replaced
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 
 from ..core.errors import InputError
-from ..core.reference import Reference, choose_arrays
+from ..core.reference import COMPARED, Reference, choose_arrays
 from .cells import top_dimension
 from .parts import Part
 from .samples import numeric_arrays
@@ -28,14 +28,16 @@ class _Sites(NamedTuple):
     arrays: dict[str, np.ndarray]  # each (n, components)
 
 
-def references_in(mesh: Any, time: float, names: Mapping[str, str | None], label: str) -> Iterator[Reference]:
+def references_in(
+    mesh: Any, time: float, names: Mapping[str, str | None], label: str, only: Collection[str] = COMPARED
+) -> Iterator[Reference]:
     """The fields on the cells, then those only on the points. `names` overrides the usual names of their arrays."""
     # Boundary patches and the like have no share in the volume.
     top = max(map(top_dimension, leaves(mesh)), default=0)
     datasets = [dataset for dataset in leaves(mesh) if dataset.GetNumberOfPoints() and top_dimension(dataset) == top]
     on_cells, on_points = ([_sites(dataset, at_cells) for dataset in datasets] for at_cells in (True, False))
     components = {name: values.shape[1] for sites in on_points + on_cells for name, values in sites.arrays.items()}
-    remaining = choose_arrays(components, names, label)
+    remaining = choose_arrays(components, names, label, only)
     for parts in (on_cells, on_points):
         present = {None, *(name for sites in parts for name in sites.arrays)}
         here = [field for field, arrays in remaining.items() if present.issuperset(arrays)]

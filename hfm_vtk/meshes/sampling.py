@@ -57,10 +57,14 @@ def grid_over(region: Region, resolution: int) -> vtkImageData:
     return grid
 
 
+def check_mesh(mesh: Any) -> None:
+    if not (hasattr(mesh, "IsA") and (mesh.IsA("vtkDataSet") or mesh.IsA("vtkCompositeDataSet"))):
+        raise InputError(f"A {type(mesh).__name__} is no mesh. Give a mesh or blocks of meshes, as from pyvista.read.")
+
+
 def shallow_copy(mesh: Any) -> Any:
     """A copy whose arrays can be added and removed, in every block, without touching `mesh`."""
-    if not (hasattr(mesh, "IsA") and (mesh.IsA("vtkDataSet") or mesh.IsA("vtkCompositeDataSet"))):
-        raise InputError(f"A {type(mesh).__name__} has no points to put fields on. Give a mesh or blocks of meshes.")
+    check_mesh(mesh)
     copy = type(mesh)()
     if mesh.IsA("vtkDataSet"):
         copy.ShallowCopy(mesh)

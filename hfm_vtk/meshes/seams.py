@@ -25,15 +25,19 @@ def merge_points(points: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.n
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[original]
 
 
-def _first_copies(points: np.ndarray, tolerance: float) -> np.ndarray:
+def locator_of(points: np.ndarray) -> vtkStaticPointLocator:
     stored = vtkPoints()
-    stored.SetData(numpy_to_vtk(points - points[0], deep=True))
+    stored.SetData(numpy_to_vtk(points, deep=True))
     cloud = vtkPolyData()
     cloud.SetPoints(stored)
     locator = vtkStaticPointLocator()
     locator.SetDataSet(cloud)
     locator.BuildLocator()
+    return locator
+
+
+def _first_copies(points: np.ndarray, tolerance: float) -> np.ndarray:
     groups = [0] * len(points)
-    locator.MergePoints(tolerance, groups)
+    locator_of(points - points[0]).MergePoints(tolerance, groups)
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     return first[group]

@@ -16,8 +16,8 @@ from ..core.region import Region
 from ..core.wall import Wall
 from .cells import extract, top_dimension
 from .parts import Part
-from .sampling import leaves, points_of
-from .seams import merge_points
+from .sampling import check_mesh, leaves, points_of
+from .seams import locator_of, merge_points
 
 _WANTED = {2: "a curve of line cells in the data's plane, or a surface across it", 3: "a surface"}
 _SAME_POINT = 1e-7  # of the wall's size
@@ -62,10 +62,25 @@ def outline_of(mesh: Any, region: Region, label: str) -> Wall:
     vertices, facets = _merged(corners)
     # Blocks may repeat facets, and exports hold facets of no area.
     facets = facets[np.sort(np.unique(np.sort(facets, axis=1), axis=0, return_index=True)[1])]
-    return Wall(vertices, facets[facet_normals(vertices[facets]).any(1)], label)
+    facets = facets[facet_normals(vertices[facets]).any(1)]
+    if not len(facets):
+        raise InputError(f"{label} has only cells of no size. Give {_WANTED[frame.dimension]}.")
+    return Wall(vertices, facets, label)
+
+
+def nearest_vertices(wall: Wall, local: np.ndarray) -> np.ndarray:
+    """The number of the wall's vertex at, or nearest to, each point in local coordinates."""
+    used = np.unique(wall.facets)
+    locator = locator_of(_spatial(wall.vertices[used]))
+    return used[list(map(locator.FindClosestPoint, _spatial(local).tolist()))]
+
+
+def _spatial(points: np.ndarray) -> np.ndarray:
+    return np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
 
 
 def _parts(mesh: Any) -> list[Any]:
+    check_mesh(mesh)
     return [part for part in leaves(mesh) if part.GetNumberOfCells()]
 
 
@@ -122,6 +137,5 @@ def _section(triangles: np.ndarray, region: Region) -> np.ndarray:
 def _merged(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distinct points, and the facets as rows of their numbers."""
     points = corners.reshape(-1, corners.shape[2])
-    spatial = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
-    first, number = merge_points(spatial, _SAME_POINT * np.ptp(points, axis=0).max())
+    first, number = merge_points(_spatial(points), _SAME_POINT * np.ptp(points, axis=0).max())
     return points[first], number.reshape(corners.shape[:2])

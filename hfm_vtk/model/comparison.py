@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.errors import InputError
-from .coverage import outside_error
 
 if TYPE_CHECKING:
     from ..core.reference import Reference
@@ -46,7 +45,7 @@ def compare(model: Model, references: Iterable[Reference], label: str = "The ref
         for name, true in reference.fields.items():
             squares[name] = squares.get(name, 0) + _squares(found[name], true, reference.weights, name in CENTRED)
     if not times:
-        raise outside_error(model.region, label)
+        raise model.region.outside_error(label)
     errors = {name: float(np.sqrt(error / norm)) for name, (error, norm) in squares.items() if norm > 0}
     if not errors:
         raise InputError(f"{label} has only zero or NaN fields in the model's region. Choose other arrays or times.")

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..core.errors import InputError
 from ..core.fields import FIELDS, FROM_GRADIENT, choose_fields
+from ..core.pressure import PressureScale
 from ..core.region import Region
 from .archive import nest, open_archive, within, write_archive
 from .summary import summarise
 from .window import Window
+
+if TYPE_CHECKING:
+    from .walls import Forces
 
 _CHUNK = 2**16  # points at a time, which bounds the memory beyond the result itself
 
@@ -31,7 +35,8 @@ class Model:
     viscosity: float
     diffusivity: float
     record: dict[str, Any]  # how the fit went, ready for JSON
-    _mean_pressures: dict[float, float] = field(default_factory=dict, init=False)
+    pressure_scale: PressureScale = field(default_factory=PressureScale)
+    _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
 
     @property
     def dimension(self) -> int:
@@ -40,28 +45,67 @@ class Model:
     def predict(self, points: Any, time: float, fields: str | Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The fields at (n, 3) points, by name. Outside the region or the time span they are NaN, and `valid` is 0."""
         names, points, time = choose_fields(fields), _checked_points(points), _checked_time(time)
-        valid = self.region.contains(points, time)
+        return self.predict_where(self.region.contains(points, time), points, time, names)
+
+    def predict_where(
+        self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
+    ) -> dict[str, np.ndarray]:
+        """The fields at the points marked valid, and NaN at the others."""
         result = {name: np.full((len(points), *FIELDS[name].shape), np.nan) for name in names if name != "valid"}
         for start in range(0, len(points), _CHUNK):
             rows = start + np.flatnonzero(valid[start : start + _CHUNK])
             if len(rows):
-                for name, values in self._evaluate(points[rows], time, list(result)).items():
+                for name, values in self.evaluate(points[rows], time, list(result)).items():
                     result[name][rows] = values
         if "valid" in names:
             result["valid"] = valid.astype(np.uint8)
         return result
 
     def sample(self, mesh: Any, time: float, fields: str | Iterable[str] | None = None) -> Any:
-        """A copy of any VTK or PyVista mesh, with the fields as point arrays."""
-        from ..meshes.sampling import with_fields
+        """A copy of any VTK or PyVista mesh, with the fields as point arrays.
 
-        names = choose_fields(fields)
+        A surface, or in a 2D flow a curve, is taken as a wall, and has `wall_shear_stress` too.
+        """
+        from ..meshes.sampling import with_fields
+        from ..meshes.walls import is_wall
+        from .walls import sample_wall
+
+        on_wall = is_wall(mesh, self.region)
+        names, time = choose_fields(fields, on_wall), _checked_time(time)
+        if on_wall:
+            return sample_wall(self, mesh, time, names)
         return with_fields(mesh, lambda points: self.predict(points, time, names))
 
-    def _evaluate(self, points: np.ndarray, time: float, names: list[str]) -> dict[str, np.ndarray]:
+    def force(self, wall: Any, time: float) -> np.ndarray:
+        """What the fluid exerts on the mesh of a wall, as (3,); per unit depth in 2D."""
+        return self.forces(wall, [time]).total[0]
+
+    def forces(self, wall: Any, times: Iterable[float] | None = None) -> Forces:
+        """The force on a wall over time, by default the snapshots', with its pressure and viscous parts."""
+        from .walls import forces_on
+
+        return forces_on(self, wall, self.times if times is None else map(_checked_time, times), "The wall")
+
+    def average_shear(self, wall: Any, time_range: Sequence[float] | None = None) -> Any:
+        """A copy of a wall, with the means of its shear stress over time and the oscillatory shear index."""
+        from .walls import average_shear
+
+        return average_shear(self, wall, time_range, "The wall")
+
+    def with_pressure(self, density: float | None = None, pressure_reference: Any = None) -> Model:
+        """A model whose stresses are times `density`, with a pressure of 0 at a point. None keeps what this one has."""
+        scale = PressureScale(
+            self.pressure_scale.density if density is None else density,
+            self.pressure_scale.reference if pressure_reference is None else pressure_reference,
+        )
+        scale.check(self.region)
+        return replace(self, pressure_scale=scale)
+
+    def evaluate(self, points: np.ndarray, time: float, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """The fields at points, without asking whether the data covered them."""
         found = self._blend(points, time, {"velocity_gradient" if name in FROM_GRADIENT else name for name in names})
         if "pressure" in names:
-            found["pressure"] -= self._mean_pressure(time)
+            found["pressure"] = (found["pressure"] - self._pressure_level(time)) * self.pressure_scale.factor
         return {n: FROM_GRADIENT[n](found["velocity_gradient"]) if n in FROM_GRADIENT else found[n] for n in names}
 
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
@@ -75,11 +119,11 @@ class Model:
                 found[name] += share * (values - found[name])
         return found
 
-    def _mean_pressure(self, time: float) -> float:
-        if time not in self._mean_pressures:
-            pressure = self._blend(self.region.quadrature(time), time, {"pressure"})["pressure"]
-            self._mean_pressures[time] = float(pressure.mean())
-        return self._mean_pressures[time]
+    def _pressure_level(self, time: float) -> float:
+        if time not in self._pressure_levels:
+            pressure = self._blend(self.pressure_scale.zeros(self.region, time), time, {"pressure"})["pressure"]
+            self._pressure_levels[time] = float(pressure.mean())
+        return self._pressure_levels[time]
 
     def describe(self) -> dict[str, Any]:
         """What the model covers and how its fit went, ready for JSON."""
@@ -90,6 +134,8 @@ class Model:
             "bounds": self.region.bounds.tolist(),
             "viscosity": self.viscosity,
             "diffusivity": self.diffusivity,
+            "density": self.pressure_scale.density,
+            "pressure_reference": self.pressure_scale.reference and list(self.pressure_scale.reference),
             **self.record,
         }
 
@@ -107,7 +153,7 @@ class Model:
         arrays = {"times": self.times, **nest("region", self.region.to_arrays())}
         for k, window in enumerate(self.windows):
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
-        write_archive(path, {**header, "record": self.record}, arrays)
+        write_archive(path, {**header, "pressure": vars(self.pressure_scale), "record": self.record}, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -120,6 +166,7 @@ def load(path: str | os.PathLike[str]) -> Model:
             float(header["viscosity"]),
             float(header["diffusivity"]),
             header["record"],
+            pressure_scale=PressureScale(**header.get("pressure", {})),
         )
 
 

@@ -35,12 +35,17 @@ FORMATS = {
     **dict.fromkeys((".vtkhdf", ".hdf"), "vtk_hdf"),
     ".npz": "npz",
     **dict.fromkeys((".csv", ".tsv", ".txt"), "table"),
+    **dict.fromkeys((".dat", ".tec", ".plt"), "tecplot"),
+    **dict.fromkeys((".h5", ".hdf5"), "hdf5"),
+    ".mat": "matlab",
+    **dict.fromkeys((".tif", ".tiff", ".btf"), "tiff"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp", ".jp2"), "image"),
+    **dict.fromkeys((".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".mpg", ".wmv"), "video"),
     **dict.fromkeys(SURFACES, "surfaces"),
     **dict.fromkeys((".foam", ".openfoam"), "openfoam"),
     **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "xdmf"),
     **dict.fromkeys(_EXODUS, "exodus"),
     **dict.fromkeys((".case", ".encas"), "ensight"),
-    ".cgns": "cgns",
     **dict.fromkeys(_MESHIO.split(), "meshio_formats"),
 }
 
@@ -58,6 +63,7 @@ class Series(NamedTuple):
     sources: Sequence[Path] = ()  # Every file that the steps read.
     region: Region | None = None  # Only where the file stores it.
     narrowed: Callable[[ArrayChoice], Sequence[Step]] | None = None  # The steps with the concentration alone.
+    black_level: float | None = None  # Only for camera frames whose lighting is unknown.
     known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
 
 
@@ -73,7 +79,7 @@ def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = (
     """The steps of one file. `named_by` is the index file that led to it, and `parts` choose blocks by name."""
     module = format_of(path)
     if not (path.is_file() or (path.is_dir() and module)):
-        raise missing(path, named_by) if named_by else InputError(f"{path} does not exist. Check the path.")
+        raise _missing(path, named_by) if named_by else InputError(f"{path} does not exist. Check the path.")
     if module is None:
         raise InputError(f"{path} is not in a supported format. Give one of {' '.join(FORMATS)}.")
     reader = import_module(f".{module}", __name__)
@@ -113,7 +119,15 @@ def damaged(path: Path | str, cause: object) -> InputError:
     return InputError(f"{path} is damaged or incomplete: {cause}. Write or copy it again.")
 
 
-def missing(path: Path | str, named_by: Path) -> InputError:
+def existing(index: Path, name: str) -> Path:
+    """The file that an index names, which must be there."""
+    file = beside(index, name)
+    if not file.is_file():
+        raise _missing(file, index)
+    return file
+
+
+def _missing(path: Path, named_by: Path) -> InputError:
     return InputError(f"{path} is missing, but {named_by} names it. Restore it, or remove its entry.")
 
 

@@ -10,9 +10,9 @@ import click
 
 import hfm_vtk
 
+from ...core.atomic import check_writable
 from ...core.errors import InputError
 from . import options
-from .checks import check_writable
 from .fitting import MODEL_SUFFIX
 
 
@@ -65,7 +65,7 @@ def _in_words(value: Any) -> str:
 @options.output_option("The packed file, such as cloud.npz.")
 @options.reading_options
 def pack(source: str | list[str], output: Path, reading: dict[str, Any]) -> None:
-    """Put snapshots and their region in one file that needs no VTK.
+    """Put snapshots, their region, walls and measured velocities in one file that needs no VTK.
 
     INPUT is a file, a folder or a glob. Take the result to a machine that has only PyTorch, and give it to `fit`.
     """

@@ -10,8 +10,8 @@ import click
 
 import hfm_vtk
 
+from ...core.atomic import check_writable
 from . import options
-from .checks import check_writable
 
 if TYPE_CHECKING:
     from ...model.model import Model

@@ -33,12 +33,57 @@ def described(kind: Any, text: str, **attributes: Any) -> dict[str, Any]:
     return {"type": kind, "help": text, **attributes}
 
 
+class Numbers(click.ParamType):
+    """Numbers between commas or spaces."""
+
+    name = "numbers"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            numbers = [float(word) for word in _words(value.strip("()[]"))]
+        except ValueError:
+            numbers = []
+        if not numbers or any(map(math.isnan, numbers)):
+            self.fail(f"{value!r} is not a list of numbers such as 0.1,0.2.", param, ctx)
+        return numbers
+
+
+def _bounds_or_file(text: str) -> list[float] | str:
+    try:
+        return NUMBERS.convert(text, None, None)
+    except click.BadParameter:
+        return text
+
+
+def _files(text: str) -> dict[str, Any]:
+    """An option that may be repeated. Its value is a list, or None."""
+    return described(str, text, metavar="FILE", multiple=True, callback=lambda _context, _, paths: list(paths) or None)
+
+
+NUMBERS = Numbers()
+WALL = _files("A no-slip wall: a surface, or a curve in 2D. May be repeated.")
+DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
+
 reading_options = option_group(
     "reading",
     array=described(str, "The array that holds the concentration, if it is not obvious.", metavar="NAME"),
     dt=described(float, "The time between snapshots, for files that hold no times."),
     t0=described(float, "The time of the first snapshot, with --dt.  [default: 0]"),
     pixel_size=described(float, "The distance between the pixels of an image."),
+    wall=WALL,
+    velocity=_files("Measured velocities, at any points and times. May be repeated."),
+    velocity_array=described(str, "Their vector, or components as in u,v.  [default: a usual name]", metavar="NAME"),
+    region=described(
+        _bounds_or_file, "Keep xmin,xmax,ymin,ymax[,zmin,zmax], or a closed surface or curve.", metavar="BOUNDS|FILE"
+    ),
+    time_range=described(NUMBERS, "Keep the snapshots from the first time to the second.", metavar="T1,T2"),
+    steady=described(bool, "The flow does not change over time. Then one snapshot is enough.", is_flag=True),
+)
+
+pressure_options = option_group(
+    "pressure",
+    density=DENSITY,
+    pressure_reference=described(NUMBERS, "Where the pressure is 0.  [default: its mean is 0]", metavar="X,Y,Z"),
 )
 
 fluid_options = option_group(
@@ -90,38 +135,28 @@ class FieldsOption(click.Option):
         )
 
 
-def _parse_fields(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[str, ...]:
+def _parse_fields(text: str | None, on_wall: bool) -> tuple[str, ...] | None:
+    """The names, or None for all that the mesh has."""
     from ...core.fields import WRITTEN, choose_fields
 
     if text is None:
         return WRITTEN
     if not _words(text):
         raise click.BadParameter("Name at least one field, as in velocity,pressure.")
-    return choose_fields(None if text == "all" else _words(text))
+    return None if text == "all" else choose_fields(_words(text), on_wall)
 
 
 def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def _parse_times(_context: click.Context, _parameter: click.Parameter, text: str | None) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        times = [float(word) for word in _words(text)]
-    except ValueError:
-        times = []
-    if not times or not all(map(math.isfinite, times)):
-        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0.1,0.2.")
-    return times
-
-
 def times_option(text: str) -> Callable[..., Any]:
-    return click.option("--times", metavar="T1,T2", callback=_parse_times, help=text)
+    return click.option("--times", metavar="T1,T2", type=NUMBERS, help=text)
 
 
 input_argument = paths_argument("INPUT")
 model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
 flow_output_option = output_option("The flow's file: .pvd, .vtu, .vti, .vtkhdf, .xdmf, .npz or .csv.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-fields_option = click.option("--fields", cls=FieldsOption, callback=_parse_fields)
+fields_option = click.option("--fields", cls=FieldsOption, callback=lambda _, __, text: _parse_fields(text, False))
+wall_fields_option = click.option("--fields", cls=FieldsOption, callback=lambda _, __, text: _parse_fields(text, True))

@@ -25,27 +25,30 @@ DEFAULT_RESOLUTION = {2: 128, 3: 48}
 @click.option("--mesh", metavar="FILE", help="A mesh, or a series of meshes.  [default: a grid over the region]")
 @click.option("--resolution", type=int, help="The grid's points along its longest side.  [default: 128, in 3D 48]")
 @options.times_option("The times to write, in the data's units.  [default: the snapshots' times]")
-@options.fields_option
+@options.wall_fields_option
+@options.pressure_options
 def predict(
     model_file: Path,
     output: Path,
     mesh: str | None,
     resolution: int | None,
     times: list[float] | None,
-    fields: Sequence[str],
+    fields: Sequence[str] | None,
+    pressure: dict[str, Any],
 ) -> None:
     """Write a model's fields on any mesh, or on a grid.
 
-    Points outside the region that the data covered get NaN, and 0 in the field `valid`.
+    Points outside the region that the data covered get NaN, and 0 in the field `valid`. On a surface, or a curve
+    in a 2D flow, --fields can ask for wall_shear_stress too.
     """
     from ...files.reading import read_meshes
     from ...files.writing import check_output, write_series
     from ...meshes.sampling import grid_over, leaves, points_of
-    from ...model.coverage import check_times, outside_error
+    from ...model.coverage import check_times
 
     if mesh is not None and resolution is not None:
         raise click.UsageError("--resolution sizes the grid that stands in for --mesh. Give only one of them.")
-    model = hfm_vtk.load(model_file)
+    model = hfm_vtk.load(model_file).with_pressure(**pressure)
     times = sorted(set(times or model.times))
     check_times(model.region, times)
     meshes: Any
@@ -58,7 +61,7 @@ def predict(
     check_output(output, inputs, meshes, len(times))
     parts = ((points_of(part), time) for step, time in zip(steps, times) for part in leaves(meshes[step]))
     if not any(model.region.contains(points, time).any() for points, time in parts):
-        raise outside_error(model.region, mesh or f"The grid at a --resolution of {resolution}")
+        raise model.region.outside_error(mesh or f"The grid at a --resolution of {resolution}")
 
     written = write_series(output, times, lambda k: model.sample(meshes[steps[k]], times[k], fields), inputs)
     click.echo(f"Wrote {written}", err=True)

@@ -1,0 +1,48 @@
+"""Turning the facets of a curve or surface to face one way, whichever way they were stored."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .boundary import row_numbers
+
+
+def oriented(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The facets, turned to agree with their neighbours, and the number of the connected piece that each is in."""
+    joints, directions = _joints(facets)
+    order = np.argsort(joints, kind="stable")
+    # Where three or more facets meet, nothing says which of them continue each other.
+    first, second = order[np.bincount(joints)[joints[order]] == 2].reshape(-1, 2).T
+    clash = directions[first] == directions[second]
+    first, second = first // facets.shape[1], second // facets.shape[1]
+    # Each facet has two faces, 2 k and 2 k + 1, and the faces on one side of a piece are connected.
+    links = np.r_[2 * first, 2 * first + 1], np.r_[2 * second + clash, 2 * second + ~clash]
+    front, back = _components(2 * len(facets), *links).reshape(-1, 2).T
+    return turned(facets, back < front), np.unique(np.minimum(front, back), return_inverse=True)[1]
+
+
+def turned(facets: np.ndarray, which: np.ndarray) -> np.ndarray:
+    return np.where(which[:, None], facets[:, ::-1], facets)
+
+
+def is_closed(facets: np.ndarray) -> bool:
+    """Whether every end of a segment, or edge of a triangle, meets another."""
+    return not (np.bincount(_joints(facets)[0]) % 2).any()
+
+
+def _joints(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each end or edge of each facet in turn, and a direction that neighbours have opposite."""
+    if facets.shape[1] == 2:
+        return facets.ravel(), np.tile([False, True], len(facets))
+    edges = np.stack([facets, np.roll(facets, -1, axis=1)], axis=-1).reshape(-1, 2)
+    return row_numbers(np.sort(edges, axis=1)), edges[:, 0] < edges[:, 1]
+
+
+def _components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each of `count` nodes, the lowest one that links lead to."""
+    root = np.arange(count)
+    while not np.array_equal(a := root[first], b := root[second]):
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(further := root[root], root):
+            root = further
+    return root

@@ -1,0 +1,115 @@
+"""Measured velocities, from files, meshes or arrays."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.arrangement import arrange
+from ..core.cloud import Cloud
+from ..core.errors import InputError
+from ..core.known import KnownVelocity
+from ..core.reference import choose_arrays
+from ..core.region import Region
+from .readers import Series, Step
+from .readers.archive import members
+
+MOST_MEASUREMENTS = 2_000_000  # Beyond this, each step keeps a random share.
+
+
+def read_velocities(source: Any, array: str | None, region: Region) -> tuple[KnownVelocity, tuple[Path, ...]]:
+    """The measurements within the region and its time span, and the files read."""
+    is_path = isinstance(source, (str, os.PathLike))
+    label = f"The velocity in {source}" if is_path else "The velocity"
+    series = _open(source, label)
+    rng, parts = np.random.default_rng(0), []
+    for step in series.steps:
+        for points, time, velocity in _measurements(step, array, region):
+            if time is None and len(series.steps) > 1 and not region.steady:
+                raise InputError(f"{label} has {len(series.steps)} steps but no times. Store the time of each.")
+            inside = region.contains(points, region.time_span[0] if time is None else time)
+            rows = np.flatnonzero(inside & np.isfinite(velocity).any(1))
+            rows = np.sort(rng.permutation(rows)[: MOST_MEASUREMENTS // len(series.steps) + 1])
+            parts.append((points[rows], np.full(len(rows), time, float), velocity[rows]))
+    points, times, velocity = (np.concatenate(column) for column in zip(*parts))
+    if not len(points):
+        raise region.outside_error(f"{label}, where it is not NaN,")
+    velocity[~np.isfinite(velocity)] = np.nan
+    _check_components(velocity, region, label)
+    always = region.steady or np.isnan(times).all()
+    return KnownVelocity(points, None if always else times, velocity), tuple(series.sources)
+
+
+def _open(source: Any, label: str) -> Series:
+    from .reading import open_source
+
+    if isinstance(source, Mapping):
+        return Series(_steps_in({name: np.asarray(array) for name, array in source.items()}, label))
+    if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".npz" and Path(source).is_file():
+        return Series(_steps_in(members(Path(source)), str(source)), [Path(source)])
+    return open_source(source)[0]
+
+
+def _steps_in(arrays: Mapping[str, Any], label: str) -> list[Step]:
+    if "velocity" in arrays and arrays["velocity"].shape[-1:] in ((2,), (3,)):
+        # Split up, the components of two or three probes cannot be taken for steps.
+        components = np.moveaxis(arrays["velocity"][...], -1, 0)
+        arrays = {name: arrays[name] for name in arrays if name != "velocity"} | dict(zip("uvw", components))
+    times, cloud = arrange(_with_lone_probe_as_rows(arrays), label)
+    return [Step(label, partial(cloud, step), time) for step, time in enumerate(times)]
+
+
+def _with_lone_probe_as_rows(arrays: Mapping[str, Any]) -> Mapping[str, Any]:
+    """One point has no shape to arrange values by, so it is repeated for each time, and twice at least."""
+    place = [name for name in ("points", "x", "y", "z") if name in arrays]
+    if not place or any(np.prod(arrays[name].shape) > (3 if name == "points" else 1) for name in place):
+        return arrays
+    columns = {name: np.ravel(array[...]) for name, array in arrays.items()}
+    columns.update(zip("xyz", columns.pop("points", np.empty(0))[:, None]))
+    count = max(2, *map(len, columns.values()))
+    rows = {name: np.resize(column, count) for name, column in columns.items() if len(column) in (1, count)}
+    return rows
+
+
+def _measurements(
+    step: Step, array: str | None, region: Region
+) -> Iterator[tuple[np.ndarray, float | None, np.ndarray]]:
+    """The points, time and velocity of a step."""
+    data, names = step.load(), {"velocity": array}
+    if isinstance(data, Cloud):
+        components = {name: column.components for name, column in data.columns.items()}
+        points = data.layout.points
+        velocity = np.full((len(points), 3), np.nan)
+        for axis, name in enumerate(choose_arrays(components, names, step.label, only=names)["velocity"]):
+            if name is not None:
+                velocity[:, axis : axis + components[name]] = data.columns[name].load().reshape(len(points), -1)
+        yield points, step.time, _without_padding(points, velocity, region)
+    else:
+        from ..meshes.references import references_in
+        from ..meshes.samples import stored_time
+
+        for found in references_in(data, 0.0, names, step.label, only=names):
+            velocity = _without_padding(found.points, found.fields["velocity"], region)
+            yield found.points, stored_time(data) if step.time is None else step.time, velocity
+
+
+def _without_padding(points: np.ndarray, velocity: np.ndarray, region: Region) -> np.ndarray:
+    """Files of planar PIV fill the component across the plane with zeros, which were never measured."""
+    known = np.nan_to_num(velocity)
+    if region.frame.dimension == 3 and known.any() and np.count_nonzero(flat := np.ptp(points, axis=0) == 0) == 1:
+        velocity[:, flat & ~known.any(0)] = np.nan
+    return velocity
+
+
+def _check_components(velocity: np.ndarray, region: Region, label: str) -> None:
+    measured, in_flow = np.isfinite(velocity).any(0), region.frame.axes.any(0)
+    if np.nan_to_num(velocity[:, ~in_flow]).any() and not measured[in_flow].all():
+        raise InputError(
+            f"{label} has a component across the data's plane, but lacks one within it. "
+            "Name the components along x, y and z as u, v and w."
+        )
