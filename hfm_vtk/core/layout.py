@@ -18,6 +18,7 @@ class Layout:
 
     half_thickness = 0.0
     cell_dimension = 0
+    fixed_extent = False  # Whether the extent stays as it is where values are missing.
 
     def __init__(self, points: np.ndarray) -> None:
         self.points = points
@@ -60,6 +61,17 @@ class Grid(Layout):
         mask = np.ones(len(self.points), bool) if kept is None else kept
         steps = np.diag(self.spacing)[sizes > 1]
         return shape_of_grid(frame, self.points[0], steps, mask.reshape(sizes[::-1]).T.squeeze())
+
+
+class Pixels(Grid):
+    """A camera's grid. There is fluid behind a saturated pixel, so only a mask takes pixels out of the extent."""
+
+    def __init__(self, axes: list[np.ndarray], seen: np.ndarray | None, fixed_extent: bool) -> None:
+        super().__init__(axes)
+        self._seen, self.fixed_extent = seen, fixed_extent
+
+    def shape(self, frame: Frame, kept: np.ndarray | None) -> Shape:
+        return super().shape(frame, self._seen if self.fixed_extent else kept)
 
 
 class Samples(NamedTuple):

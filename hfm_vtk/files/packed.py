@@ -56,7 +56,7 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
             yield f"points/{step}", last
         yield f"values/{step}", _compact(snapshot.concentration)
     header = {"version": _VERSION, "array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
-    yield HEADER, np.array(json.dumps(header))
+    yield HEADER, np.array(json.dumps({**header, "black_level": snapshots.black_level}))
 
 
 def _compact(values: np.ndarray) -> np.ndarray:
@@ -91,7 +91,8 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
             for step, (time, at) in enumerate(zip(header["times"], header["points"]))
         ]
         stored = {name[len(_REGION) :]: array[...] for name, array in arrays.items() if name.startswith(_REGION)}
-        return Series(steps, [path], Region.from_arrays(stored), known=list(_known(arrays)))
+        black = None if header.get("black_level") is None else float(header["black_level"])
+        return Series(steps, [path], Region.from_arrays(stored), black_level=black, known=list(_known(arrays)))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:

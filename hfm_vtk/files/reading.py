@@ -15,11 +15,13 @@ from ..core.layout import Samples
 from ..core.names import ArrayChoice
 from ..core.snapshots import Snapshots
 from ..core.times import Clock
+from .camera import Camera
 from .conditions import with_conditions
 from .finding import open_paths
 from .in_memory import is_mesh, open_meshes, open_time_reader
 from .numbering import check_one_whole_run
 from .readers import Series, Step
+from .readers.arrays import naming_columns
 
 if TYPE_CHECKING:
     from ..meshes.samples import MeshSampler
@@ -34,6 +36,13 @@ def read(
     t0: float | None = None,
     pixel_size: float | None = None,
     times: Sequence[float] | np.ndarray | None = None,
+    columns: Any = None,
+    channel: str | int | None = None,
+    background: Any = None,
+    dark_dye: bool = False,
+    binning: int | None = None,
+    mask: Any = None,
+    saturation: float | None = None,
     wall: Any = None,
     velocity: Any = None,
     velocity_array: str | None = None,
@@ -50,6 +59,13 @@ def read(
         t0: The time of the first snapshot.
         pixel_size: The distance between pixels, for camera images only.
         times: One time for each mesh or file, in place of any stored times.
+        columns: For tables and array files, which is which: "x=Pos X,time=3" or such a dict, or all as "t,x,y,c".
+        channel: Of colour frames: red, green, blue, grey (their mean, the default), or a number from 1.
+        background: Frames without dye, as files or an array. It is subtracted, or divided by for dark dye.
+        dark_dye: Whether the dye absorbs light, on a bright ground.
+        binning: The side of the blocks of pixels to average.
+        mask: An image or an array, white or true where there is fluid.
+        saturation: The count from which pixels are dropped, where it is not a sensor's full scale.
         wall: A no-slip wall as a mesh, a file or a list of them: a surface, or a curve in 2D.
         velocity: Measured velocities as a file, a mesh, a dict of arrays or a list of them.
         velocity_array: Their array, or components as in "u,v", if the names are unusual.
@@ -58,9 +74,10 @@ def read(
         steady: Whether the flow does not change. Then one snapshot is enough, and times are not needed.
     """
     clock = Clock(dt, t0)
-    series, name = open_source(source, keep_order=times is not None)
-    if pixel_size is not None:
-        raise InputError(f"{name} has coordinates of its own. Leave out pixel_size= or --pixel-size.")
+    camera = Camera(pixel_size, channel, background, bool(dark_dye), binning, mask, saturation)
+    with naming_columns(columns):
+        series, name = open_source(source, keep_order=times is not None)
+    series = camera.develop(series, name, timed=dt is not None or times is not None or steady)
     choice = ArrayChoice(array)
     steps = series.narrowed(choice) if series.narrowed else series.steps
     steps = steps if times is None else _retimed(steps, times, clock)
@@ -80,16 +97,19 @@ def read(
         known=series.known,
         steady=steady,
     )
+    snapshots.black_level = series.black_level
     return with_conditions(
         snapshots, wall=wall, velocity=velocity, velocity_array=velocity_array, region=region, time_range=time_range
     )
 
 
-def read_meshes(source: Any) -> MeshSeries:
+def read_meshes(source: Any, *, columns: Any = None, pixel_size: float | None = None) -> MeshSeries:
     """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays."""
     from .mesh_series import MeshSeries
 
-    return MeshSeries(open_source(source)[0])
+    with naming_columns(columns):
+        series, name = open_source(source)
+    return MeshSeries(Camera(pixel_size).develop(series, name))
 
 
 def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:

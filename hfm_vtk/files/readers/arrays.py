@@ -16,7 +16,7 @@ from ...core.cloud import Arrangement
 from ...core.columns import ColumnNames
 from ...core.times import as_time
 from . import Series, Step
-from .picture import Picture
+from .picture import Picture, check_frame_size
 
 # Folders and indexes lead to tables through readers that have no use for these names.
 _NAMES: ContextVar[ColumnNames] = ContextVar("column_names")
@@ -61,6 +61,12 @@ def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], time_la
 def _frames(path: Path, arrays: dict[str, Any], time_last: bool) -> Series | None:
     time_name = find_time(arrays)
     stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
+    if all(len(array.shape) < 3 for array in arrays.values()) and (stored is None or len(stored) == 1):
+        layers = {
+            name: partial(a.__getitem__, ...) for name, a in arrays.items() if len(a.shape) == 2 and min(a.shape) > 9
+        }
+        time = None if stored is None else as_time(stored[0])
+        return Series([Step(str(path), Picture(path, layers), time)], [path]) if layers else None
     for turned in (time_last, not time_last):
         stacks = {
             name: array
@@ -69,6 +75,7 @@ def _frames(path: Path, arrays: dict[str, Any], time_last: bool) -> Series | Non
         }
         if stacks:
             shape = max(array.shape for array in stacks.values())
+            check_frame_size(path, *shape[1:])
             stacks = {name: array for name, array in stacks.items() if array.shape == shape}
             steps = [
                 Step(
