@@ -15,9 +15,9 @@ from .numbering import by_number, patterns
 from .readers import SURFACES, Series, format_of, open_file
 
 _TIME_INDEXES = ("pvd", "file_series")
-_SOLVER_RUNS = ("xdmf", "exodus", "ensight", "cgns", "openfoam")
+_SOLVER_RUNS = ("xdmf", "exodus", "ensight", "openfoam")
 _VTK_FILES = ("vtk_xml", "vtk_legacy", "vtk_hdf")
-_NOTES = (".txt", ".log")
+_NOTES = (".txt", ".xml")
 _WILDCARD = re.compile(r"[*?[]")
 
 

@@ -11,7 +11,7 @@ import pyvista as pv
 from ..core.cloud import Cloud
 from ..core.layout import Grid
 from ..core.times import in_time_order
-from ..meshes.samples import numeric_arrays, stored_time
+from ..meshes.samples import check_well_formed, numeric_arrays, stored_time
 from ..meshes.sampling import leaves, points_of
 from .readers import Series, Step
 
@@ -34,8 +34,10 @@ class MeshSeries(Sequence[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [as_pyvista(step.load()) for step in self._steps[index]]
-        return as_pyvista(self._steps[index].load())
+            return [self[step] for step in range(len(self))[index]]
+        mesh = as_pyvista(self._steps[index].load())
+        check_well_formed(leaves(mesh), self._steps[index].label)
+        return mesh
 
     def _identical(self, first: int, second: int) -> bool:
         a, b = _contents(self[first]), _contents(self[second])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,7 @@ class MeshSampler:
             or len(layout.parts) != len(sited)
             or not all(part.matches(*site) for part, site in zip(layout.parts, sited))
         ):
-            if not all(map(is_well_formed, holders)):
-                raise InputError(f"{label} is damaged: its cells use points that it does not have. Write it again.")
+            check_well_formed(holders, label)
             layout = self._layout = MeshLayout([Part(*site) for site in sited], label)
         arrays = [_values(part, at_cells, name, label) for part, at_cells in sited]
         return Samples(layout, layout.values(arrays, label), stored_time(mesh))
@@ -54,6 +53,11 @@ class MeshSampler:
             self._parts_without_array = lacking
         if lacking and not self._parts_without_array:
             raise InputError(f"A part of {label} lacks {name!r}, so it may be incomplete. Write it again.")
+
+
+def check_well_formed(datasets: Iterable[Any], label: str) -> None:
+    if not all(map(is_well_formed, datasets)):
+        raise InputError(f"{label} is damaged: its cells use points that it does not have. Write it again.")
 
 
 def stored_time(mesh: Any) -> float | None:

@@ -20,7 +20,7 @@ _XML = (".vtu", ".vtp", ".vti", ".vtr", ".vts")
 _XML_INDEXES = (".pvtu", ".pvtp", ".pvti", ".pvtr", ".pvts", ".vtm", ".vtmb", ".vtpd", ".vtpc", ".vthb")
 SURFACES = (".stl", ".ply", ".obj")
 _EXODUS = (".e", ".exo", ".ex2", ".exii", ".g", ".gen")
-_MESHIO = ".msh .med .inp .mesh .meshb .bdf .fem .nas .off .su2 .ugrid .avs .f3grid .mdpa .h5m .hmf .vol .post .dato"
+_MESHIO = "msh med inp mesh meshb bdf fem nas off su2 ugrid avs f3grid mdpa h5m hmf vol post dato ele xml"
 EXODUS_MEMBER = re.compile(
     r"(?P<stem>.*\.(?:e|exo|ex2|exii|g|gen))(?P<restart>-s\.?\d+)?(?:\.(?P<count>\d+)\.\d+)?", re.I
 )
@@ -46,7 +46,7 @@ FORMATS = {
     **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "xdmf"),
     **dict.fromkeys(_EXODUS, "exodus"),
     **dict.fromkeys((".case", ".encas"), "ensight"),
-    **dict.fromkeys(_MESHIO.split(), "meshio_formats"),
+    **{f".{extension}": "meshio_formats" for extension in _MESHIO.split()},
 }
 
 

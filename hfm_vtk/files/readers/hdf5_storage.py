@@ -8,7 +8,7 @@ from typing import Any
 
 import h5py
 
-from . import beside, damaged, missing
+from . import check_claim, damaged, existing
 
 
 def check_storage(dataset: Any, path: Path) -> list[Path]:
@@ -17,10 +17,8 @@ def check_storage(dataset: Any, path: Path) -> list[Path]:
         raise damaged(path, f"{dataset.name} is no array")
     if dataset.is_virtual:
         names = {source.file_name for source in dataset.virtual_sources()} - {"."}
-        files = [beside(path, name) for name in sorted(names)]
-        for file in files:
-            if not file.is_file():
-                raise missing(file, path)
+        files = [existing(path, name) for name in sorted(names)]
+        check_claim(max([path, *files], key=lambda file: file.stat().st_size), dataset.size // (len(files) + 1), True)
         return files
     if dataset.chunks is None:
         whole = dataset.id.get_storage_size() >= dataset.nbytes or not dataset.size
@@ -31,3 +29,27 @@ def check_storage(dataset: Any, path: Path) -> list[Path]:
     if not whole:
         raise damaged(path, f"{dataset.name} claims {dataset.size:,} values, which are not all stored")
     return []
+
+
+def check_file(path: Path) -> list[Path]:
+    """The same for every data set of a file, and of the files that it links to."""
+    others: list[Path] = []
+
+    def check_group(group: Any) -> None:
+        for name in group:
+            link = group.get(name, getlink=True)
+            if isinstance(link, h5py.ExternalLink):
+                others.append(existing(path, link.filename))
+            elif isinstance(link, h5py.HardLink):
+                member = group[name]
+                if isinstance(member, h5py.Group):
+                    check_group(member)
+                elif isinstance(member, h5py.Dataset):
+                    others.extend(check_storage(member, path))
+
+    try:
+        with h5py.File(path, "r") as file:
+            check_group(file)
+    except (OSError, KeyError, RuntimeError) as error:
+        raise damaged(path, error) from error
+    return [file for other in dict.fromkeys(others) for file in (other, *check_file(other))]

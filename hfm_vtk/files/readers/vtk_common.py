@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 
 from ...core.errors import InputError
 from ...meshes.blocks import name_at, named_blocks
-from ...meshes.sampling import leaves
-from . import damaged
+from ...meshes.sampling import leaves, shallow_copy
+from . import Step, damaged
 
 _END_BYTES = 4096
 # The legacy reader reports a file that stops short with a mere warning.
@@ -87,3 +88,15 @@ def blocks_of(meshes: Iterable[Any]) -> vtkMultiBlockDataSet:
 def times_of(reader: Any) -> tuple[float, ...]:
     """The times that a reader offers once it has updated its information."""
     return reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS()) or ()
+
+
+def steps_of(reader: Any, path: Path) -> list[Step]:
+    """The steps of a reader that has updated its information and follows the pipeline's time."""
+
+    def load(time: float) -> Any:
+        with watching(path):
+            reader.UpdateTimeStep(time)
+        return shallow_copy(as_mesh(reader.GetOutputDataObject(0), path))
+
+    steps = [Step(f"{path} at time {time:g}", partial(load, time), time) for time in times_of(reader)]
+    return steps or [Step(str(path), partial(load, 0.0))]

@@ -13,7 +13,7 @@ import numpy as np
 from lxml import etree
 
 from ...core.errors import InputError
-from . import beside, check_claim, damaged, missing
+from . import check_claim, damaged, existing
 from .hdf5_storage import check_storage
 
 _POINTER = re.compile(r"xpointer\((.*)\)|element\(((?:/\d+)+)\)", re.S)
@@ -98,14 +98,7 @@ class Document:
     def _location(self, item: Any) -> tuple[Path, str]:
         text = "".join(item.itertext()).strip()
         name, _, dataset = text.rpartition(":") if setting(item, "Format") == "hdf" else (text, "", "")
-        return self._local(item, name), dataset.strip()
-
-    def _local(self, element: Any, name: str) -> Path:
-        owner = self.file_of(element)
-        file = beside(owner, name.strip())
-        if not file.is_file():
-            raise missing(file, owner)
-        return file
+        return existing(self.file_of(item), name.strip()), dataset.strip()
 
     def file_of(self, element: Any) -> Path:
         return self._owner[element.getroottree().getroot()]
@@ -128,7 +121,7 @@ class Document:
     def _follow(self, element: Any) -> list[Any]:
         file, reference = self.file_of(element), element.get("Reference")
         if etree.QName(element).localname == "include":
-            file = self._local(element, element.get("href")) if element.get("href") else file
+            file = existing(file, element.get("href")) if element.get("href") else file
             path = _xpath(element.get("xpointer"))
         elif reference:
             path = element.text.strip() if reference.lower() == "xml" else reference

@@ -1,0 +1,43 @@
+"""EnSight Gold cases, text or binary. Each part is a block with its name."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from vtkmodules.vtkIOEnSight import vtkEnSightGoldCombinedReader
+
+from . import Series
+from .ensight_case import Entry, entries_of
+from .ensight_walk import check_all_steps, encoding_of, walk_geometry, walk_variable
+from .vtk_common import steps_of, watching
+
+
+def open_series(path: Path) -> Series:
+    entries = entries_of(path)
+    _check_whole(entries)
+    reader = vtkEnSightGoldCombinedReader()
+    with watching(path):
+        reader.SetCaseFileName(str(path.absolute()))
+        reader.UpdateInformation()
+    return Series(steps_of(reader, path), [path, *(file for entry in entries for file in entry.files)])
+
+
+def _check_whole(entries: list[Entry]) -> None:
+    for entry in entries:
+        for file in entry.files if entry.in_file_set else ():
+            check_all_steps(file, len(entry.times) if len(entry.files) == 1 else 1)
+    geometry, *variables = entries
+    if geometry.in_file_set:
+        return
+    encoding = encoding_of(geometry.files[0])
+    counts = {file: walk_geometry(file, encoding) for file in geometry.files}
+    for entry in (entry for entry in variables if not entry.in_file_set):
+        for file, time in zip(entry.files, [*entry.times, None]):
+            # Where only the coordinates change, later geometries may leave out the elements.
+            first, own = counts[geometry.files[0]], counts[geometry.file_at(time)]
+            parts = {
+                number: {**first.get(number, {}), **part} if len(part) < 2 else part for number, part in own.items()
+            }
+            walk_variable(file, encoding, parts, entry.components, entry.at_nodes)
