@@ -49,6 +49,17 @@ class Forces(NamedTuple):
         lift = np.cross(np.cross(*self.axes[:2]), drag).tolist() if lift_direction is None else lift_direction
         return self.total @ drag / scale, self.total @ _direction(lift, "lift") / scale
 
+    def columns(self, **reference: Any) -> dict[str, np.ndarray]:
+        """As a table by name, with the coefficients if any of their arguments is given."""
+        columns = {"time": self.times}
+        for part, force in {"force": self.total, "pressure": self.pressure, "viscous": self.viscous}.items():
+            columns.update({f"{part}_{axis}": along + 0.0 for axis, along in zip("xyz", force.T)})
+        if any(value is not None for value in reference.values()):
+            if None in (reference.get("speed"), reference.get("size")):
+                raise InputError("Lift and drag coefficients need both --speed and --size.")
+            columns["drag_coefficient"], columns["lift_coefficient"] = self.coefficients(**reference)
+        return columns
+
 
 def _direction(vector: Any, name: str) -> np.ndarray:
     length = np.linalg.norm(vector) if np.shape(vector) in ((2,), (3,)) else 0
@@ -125,7 +136,7 @@ class _WallPoints:
         if frame.holds(points).any():
             facing = _facing(model, wall_of(mesh, model.region, label))
             vertex = nearest_vertices(facing.wall, frame.local(points))
-            self._normals = facing.vertex_normals()[vertex] @ frame.axes
+            self._normals = facing.wall.vertex_normals()[vertex] @ frame.axes
             self._at_edge = np.isin(vertex, facing.wall.facets[facing.at_edge])
 
     def valid(self, time: float) -> np.ndarray:

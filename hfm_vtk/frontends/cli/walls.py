@@ -49,17 +49,11 @@ def forces(
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output} cannot hold a table of forces. Give a name that ends in .csv.")
-    if any(value is not None for value in reference.values()) and None in (reference["speed"], reference["size"]):
-        raise click.UsageError("Lift and drag coefficients need both --speed and --size.")
     model = hfm_vtk.load(model_file).with_pressure(**pressure)
     mesh, label, sources = read_geometry(walls, "wall")
     check_writable(output, [model_file, *sources])
     found = forces_on(model, mesh, sorted(set(times or model.times)), label)
-    columns = {"time": found.times}
-    for part, force in {"force": found.total, "pressure": found.pressure, "viscous": found.viscous}.items():
-        columns.update({f"{part}_{axis}": along + 0.0 for axis, along in zip("xyz", force.T)})
-    if reference["speed"] is not None:
-        columns["drag_coefficient"], columns["lift_coefficient"] = found.coefficients(**reference)
+    columns = found.columns(**reference)
     with replacing(output) as scratch:
         np.savetxt(scratch, np.column_stack(list(columns.values())), "%s", ",", header=",".join(columns), comments="")
     click.echo(f"Wrote {output}", err=True)
