@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import Any
 
-from paraview.util.vtkAlgorithm import smdomain, smhint, smproperty, smproxy
+from paraview.util.vtkAlgorithm import smhint, smproperty, smproxy
 
 
 def _import_package() -> None:
@@ -25,35 +24,52 @@ def _import_package() -> None:
 if "hfm_vtk" not in sys.modules:
     _import_package()
 
-from hfm_vtk.frontends.paraview.flow import FlowFilter  # noqa: E402
+from hfm_vtk.frontends.paraview import panels  # noqa: E402
+from hfm_vtk.frontends.paraview.fit import FitFilter  # noqa: E402
+from hfm_vtk.frontends.paraview.flow import FlowFilter, ModelReader  # noqa: E402
+from hfm_vtk.frontends.paraview.forces import ForcesFilter  # noqa: E402
+from hfm_vtk.frontends.paraview.snapshot_reader import SnapshotReader  # noqa: E402
 
 paraview_plugin_name = "HiddenFluidMechanics"
 
+_IN_MENU = '<ShowInMenu category="Hidden Fluid Mechanics"/>'
 
-# The panel lists the properties in the alphabetical order of their methods.
-@smproxy.filter(name="HFMFlow", label="HFM Flow")
-@smproperty.input(name="Input")
-@smdomain.datatype(dataTypes=["vtkDataSet", "vtkCompositeDataSet"], composite_data_supported=True)
+
+@smproxy.filter(label="HFM Fit", support_reload=False)
+@smhint.xml(f'{_IN_MENU}<LiveSource interval="250"/><OutputPort index="1" name="Status" type="text"/>')
+@smproperty.xml(panels.FIT)
+class HFMFit(FitFilter):
+    pass
+
+
+@smproxy.filter(label="HFM Flow", support_reload=False)
+@smhint.xml(_IN_MENU)
+@smproperty.xml(panels.FLOW)
 class HFMFlow(FlowFilter):
-    @smproperty.stringvector(name="ModelFile", label="Model File", default_values="")
-    @smdomain.filelist()
-    @smdomain.xml("<Documentation>The .hfm file from hfm-vtk convert or hfm-vtk fit.</Documentation>")
-    @smhint.filechooser(extensions="hfm", file_description="Fitted flow")
-    def ChooseModel(self, name: str | None) -> None:
-        self.choose_model(name)
+    pass
 
-    @smproperty.dataarrayselection(name="Fields")
-    def GetFields(self) -> Any:
-        return self.fields
 
-    @smproperty.doublevector(name="TimestepValues", information_only="1", si_class="vtkSITimeStepsProperty")
-    def GetTimestepValues(self) -> None:
-        """Never called: ParaView reads the times from the pipeline."""
+@smproxy.filter(label="HFM Forces", support_reload=False)
+@smhint.xml(f'{_IN_MENU}<View type="XYChartView"/><Plotable/>')
+@smproperty.xml(panels.FORCES)
+class HFMForces(ForcesFilter):
+    pass
 
-    @smproperty.xml(
-        """<Property name="ReloadModel" label="Reload Model" command="ReloadModel" panel_widget="command_button">
-          <Documentation>Show a model file that has changed, without waiting for the next time step.</Documentation>
-        </Property>"""
-    )
-    def ReloadModel(self) -> None:
-        self.Modified()
+
+@smproxy.reader("Fitted flow", "hfm", label="HFM Model Reader", support_reload=False)
+@smproperty.xml(panels.MODEL_READER)
+class HFMModelReader(ModelReader):
+    pass
+
+
+# OpenDataFile takes the reader whose name sorts first. Scripts that open a table or a picture must keep ParaView's own.
+@smproxy.reader(
+    "Dye snapshots: frames, tables, packed clouds",
+    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv",
+    name="zHFMSnapshotReader",
+    label="HFM Snapshot Reader",
+    support_reload=False,
+)
+@smproperty.xml(panels.SNAPSHOT_READER)
+class HFMSnapshotReader(SnapshotReader):
+    pass

@@ -1,89 +1,78 @@
-"""The filter that puts a saved model on its input."""
+"""Showing a saved model: on a mesh of the pipeline, or on a grid over its own region."""
 
 from __future__ import annotations
 
-import weakref
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from paraview import print_error, print_warning
-from vtkmodules.util.vtkAlgorithm import VTKPythonAlgorithmBase
-from vtkmodules.vtkCommonCore import vtkCommand, vtkDataArraySelection
-from vtkmodules.vtkCommonDataModel import vtkDataObject
+from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkImageData
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from ...core.errors import HFMError, InputError
-from ...core.fields import FIELDS
-from ...model.model import Model
+from ...core.errors import HFMError
+from .algorithm import FlowAlgorithm, describe_image, give_type, publish_times, published_times, wanted_time
 from .model_file import ModelFile
 
+if TYPE_CHECKING:
+    from ...model.model import Model
 
-class FlowFilter(VTKPythonAlgorithmBase):
+
+class FlowFilter(FlowAlgorithm):
+    title = "HFM Flow"
+
     def __init__(self) -> None:
-        # Only a filter that declares vtkDataObject is given a multiblock whole.
-        super().__init__(nInputPorts=1, inputType="vtkDataObject", nOutputPorts=1, outputType="vtkDataObject")
-        self.model_file = ModelFile()
-        self.fields = vtkDataArraySelection()
-        for field in FIELDS.values():
-            self.fields.AddArray(field.name, field.written)
-        self.fields.AddObserver(vtkCommand.ModifiedEvent, _modifying(self))
+        super().__init__(inputs=1)
+        self._file = ModelFile()
         self._described: Model | None = None
 
-    def choose_model(self, name: str | None) -> None:
-        self.model_file = ModelFile(name)
-        self.Modified()
-
     def RequestDataObject(self, request: Any, inputs: Any, outputs: Any) -> int:
-        mesh, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(outputs)
-        if mesh is not None and (output is None or output.GetClassName() != mesh.GetClassName()):
-            outputs.GetInformationObject(0).Set(vtkDataObject.DATA_OBJECT(), mesh.NewInstance())
+        give_type(outputs, vtkDataObject.GetData(inputs[0]))
         return 1
 
     def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
         with suppress(HFMError):  # RequestData reports it, and once is enough.
-            self._described = self.model_file.current()
+            self._described = self._file.current(self.path("ModelFile"))
             # A lone file with a time stamp has one step, and is as static as a file with none.
-            if inputs[0].GetInformationObject(0).Length(Pipeline.TIME_STEPS()) <= 1:
-                _publish_times(outputs.GetInformationObject(0), self._described.times.tolist())
+            if len(published_times(inputs[0].GetInformationObject(0))) <= 1:
+                publish_times(outputs.GetInformationObject(0), self._described.times)
         return 1
 
-    def RequestData(self, request: Any, inputs: Any, outputs: Any) -> int:
-        output = vtkDataObject.GetData(outputs)
-        try:
-            self._sample(vtkDataObject.GetData(inputs[0]), outputs.GetInformationObject(0), output)
-        except HFMError as error:
-            # Nothing is better than the bare input, whose own arrays could pass for the result.
-            output.Initialize()
-            print_error(f"HFM Flow: {error}")
-        return 1
-
-    def _sample(self, mesh: Any, wanted: Any, output: Any) -> None:
-        model = self.model_file.current()
+    def fill(self, output: Any, outputs: Any) -> None:
+        model = self._file.current(self.path("ModelFile"))
         if model is not self._described:
             self.Modified()  # So that the next update publishes the new model's times.
-        fields = [name for name in FIELDS if self.fields.ArrayIsEnabled(name)]
-        if not fields:
-            raise InputError("No field is chosen. Tick at least one under Fields.")
-        first, last = model.times[0], model.times[-1]
-        time = wanted.Get(Pipeline.UPDATE_TIME_STEP()) if wanted.Has(Pipeline.UPDATE_TIME_STEP()) else first
-        result = model.sample(mesh, time, fields)
-        if not first - 1e-6 * (last - first) <= time <= last + 1e-6 * (last - first):
-            print_warning(f"HFM Flow: the model covers times {first:g} to {last:g}, so it has no flow at {time:g}.")
-        output.ShallowCopy(result)
-        output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), time)
+        self.show_flow(output, model, self.GetInputDataObject(0, 0), wanted_time(outputs.GetInformationObject(0)))
 
 
-def _publish_times(information: Any, times: list[float]) -> None:
-    information.Set(Pipeline.TIME_STEPS(), times, len(times))
-    information.Set(Pipeline.TIME_RANGE(), [times[0], times[-1]], 2)
+class ModelReader(FlowAlgorithm):
+    title = "HFM Model Reader"
 
+    def __init__(self) -> None:
+        super().__init__(inputs=0, output_type="vtkImageData")
+        self._file = ModelFile()
+        self._opened: tuple[Model, Any] | HFMError
 
-def _modifying(algorithm: VTKPythonAlgorithmBase) -> Any:
-    """An observer that marks the algorithm as changed, without keeping it alive."""
-    reference = weakref.ref(algorithm)
+    def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
+        from ...meshes.sampling import grid_over
 
-    def modify(*_: Any) -> None:
-        if (alive := reference()) is not None:
-            alive.Modified()
+        information = outputs.GetInformationObject(0)
+        try:
+            model = self._file.current(self.path("FileName"))
+            grid = grid_over(model.region, self.options["Resolution"])
+        except HFMError as error:
+            self._opened, grid = error, vtkImageData()
+        else:
+            self._opened = model, grid
+            publish_times(information, model.times)
+        describe_image(information, grid)
+        information.Set(self.CAN_PRODUCE_SUB_EXTENT(), 1)
+        return 1
 
-    return modify
+    def fill(self, output: Any, outputs: Any) -> None:
+        if isinstance(self._opened, HFMError):
+            raise self._opened
+        model, grid = self._opened
+        information = outputs.GetInformationObject(0)
+        piece = vtkImageData()
+        piece.CopyStructure(grid)
+        piece.SetExtent(information.Get(Pipeline.UPDATE_EXTENT()))
+        self.show_flow(output, model, piece, wanted_time(information))

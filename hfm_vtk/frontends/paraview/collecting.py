@@ -1,0 +1,99 @@
+"""The pipeline's data as `Snapshots`, and the fingerprint by which their fit is found again."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.layout import Samples
+from ...core.names import ArrayChoice
+from ...core.snapshots import Snapshots
+from ...core.times import Clock
+from ...files.conditions import with_conditions
+from ...files.reading import read
+from ...meshes.samples import MeshSampler
+from ...meshes.sampling import leaves, shallow_copy
+from .snapshot_reader import SnapshotReader
+from .upstream import Upstream
+
+SNAPSHOTS, WALL = 0, 1  # the input ports
+
+
+class Selection(NamedTuple):
+    """What to take from the pipeline."""
+
+    array: str | None
+    at_points: bool  # where the cells have an array of that name too
+    times: Sequence[float]  # the input's own
+    dt: float | None
+    steady: bool
+
+
+def collect(upstream: Upstream, selection: Selection) -> Snapshots:
+    """Snapshots that ask the pipeline for a step when it is needed."""
+    producers = list(upstream.producers())
+    reader = producers[-1] if isinstance(producers[-1], SnapshotReader) else None
+    if reader is not None and len(producers) == 1:
+        # A packed cloud knows its region and walls, which its points alone do not show.
+        snapshots = read(reader.packed(), array=selection.array, dt=selection.dt)
+    else:
+        snapshots = _from_pipeline(upstream, selection)
+        if reader is not None and snapshots.array == reader.snapshots().array:
+            snapshots.black_level = reader.snapshots().black_level
+    wall = upstream.whole(WALL) if upstream.has(WALL) else None
+    return with_conditions(snapshots, wall=wall, steady=selection.steady)
+
+
+def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
+    """Equal for equal data and settings, however the pipeline came by them."""
+    digest = hashlib.sha256(json.dumps([settings, snapshots.steady, snapshots.black_level], sort_keys=True).encode())
+    known = [array for own in snapshots.known for array in own if array is not None]
+    for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known):
+        digest.update(np.ascontiguousarray(array))
+    points = None
+    for snapshot in snapshots:
+        if snapshot.points is not points:
+            points = snapshot.points
+            points_digest = hashlib.sha256(np.ascontiguousarray(points)).digest()
+        digest.update(points_digest)
+        digest.update(snapshot.concentration)
+    return digest.hexdigest()[:32]
+
+
+def _from_pipeline(upstream: Upstream, selection: Selection) -> Snapshots:
+    _check_times(selection)
+    times = list(selection.times) or [0.0]
+    labels = [f"the input at time {time:g}" for time in times]
+    choice = ArrayChoice(selection.array)
+    sampler = MeshSampler(choice)
+
+    def sample(step: int) -> Samples:
+        mesh = upstream.whole(SNAPSHOTS, times[step])
+        if selection.at_points:
+            mesh = shallow_copy(mesh)
+            for part in leaves(mesh):
+                if part.GetPointData().HasArray(selection.array):
+                    part.GetCellData().RemoveArray(selection.array)
+        return sampler(mesh, labels[step])._replace(time=times[step])
+
+    return Snapshots(
+        sample, labels, name="the input", choice=choice, clock=Clock(selection.dt), steady=selection.steady
+    )
+
+
+def _check_times(selection: Selection) -> None:
+    times = list(selection.times)
+    if selection.steady:
+        return
+    if len(times) < 2:
+        raise InputError("The input does not change in time. Open the whole series of snapshots, or tick Steady.")
+    if selection.dt is None and times == list(range(len(times))):
+        raise InputError(
+            "The input's times are 0, 1, 2..., as ParaView numbers files that store none. "
+            "Set Time Step to the time between snapshots, even if it is 1."
+        )

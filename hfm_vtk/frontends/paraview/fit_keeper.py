@@ -1,0 +1,79 @@
+"""The fit that belongs to a filter's present data and settings: found again, under way, done or failed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import HFMError
+from ...core.snapshots import Snapshots
+from ...model.model import Model
+from .collecting import fingerprint
+from .fit_store import FitStore
+from .messages import Voice
+from .training import Training
+
+
+class FitKeeper:
+    def __init__(self, voice: Voice) -> None:
+        self.model: Model | None = None
+        self.error: HFMError | None = None
+        self.training: Training | None = None
+        self.store: FitStore | None = None
+        self._voice = voice
+        self._own: set[str] = set()  # the fingerprints that this filter has had
+
+    def want(
+        self, snapshots: Snapshots, settings: Mapping[str, Any], file: Path | None, watched: bool, again: bool
+    ) -> None:
+        """Have the fit of these data and settings. Unless asked `again`, one in hand or in the file will do."""
+        store = FitStore(file, fingerprint(snapshots, settings))
+        if again or self.store is None or self.store.fingerprint != store.fingerprint:
+            self.drop()
+        self.store, self.error = store, None
+        self._own.add(store.fingerprint)
+        if not again and self.training is None and (found := store.find()) is not None:
+            if self.model is None:
+                self._voice.say(f"Found this fit in {store.path}\n{found.summary()}")
+            self.model = found
+            return
+        store.check()
+        if self.training is not None:
+            return
+        if self.model is not None:
+            self._keep(self.model)  # Only the file is new.
+            return
+        self._voice.say(f"Fitting {snapshots.array!r}: {len(snapshots)} snapshots, {snapshots.counts.sum():,} samples")
+        self.training = Training(snapshots, settings, self._voice, watched)
+
+    def poll(self) -> bool:
+        """Whether there is something new to show."""
+        if (training := self.training) is None:
+            return False
+        try:
+            changed, self.model = training.poll(), training.model
+            if training.ended and self.model is not None:
+                self.training = None
+                self._keep(self.model)
+        except HFMError as error:
+            self.fail(error)
+            return True
+        return changed
+
+    def fail(self, error: HFMError) -> None:
+        """Report it. A finished fit stays in hand, for when the mistake is mended."""
+        if self.training is not None:
+            self.drop()
+        self.error = error
+        self._voice.complain(error)
+
+    def drop(self) -> None:
+        if self.training is not None:
+            self.training.close()
+        self.model = self.training = self.store = None
+
+    def _keep(self, model: Model) -> None:
+        if self.store is not None:
+            self.store.keep(model, self._own, self._voice)
+            self._voice.say(f"The model is {self.store.path}")

@@ -1,0 +1,151 @@
+"""What each panel offers, in order. The values are checked by the package, not here."""
+
+from __future__ import annotations
+
+from .properties import Setting, button, documentation, file_chooser, group, mesh_input, shown_if
+
+AUTOMATIC = "Automatic"
+_UNITS = "in the data's units: a length squared over a time"
+_MODEL = file_chooser("hfm", "Fitted flow")
+_PICTURE = file_chooser("png tif tiff jpg jpeg bmp", "Picture")
+
+_FLUID = (
+    Setting(
+        "Viscosity",
+        -1.0,
+        f"The kinematic viscosity {_UNITS}, not Pa s. Water has 1e-6 in m and s, and 1 in mm and s. -1 infers it.",
+    ),
+    Setting("Diffusivity", -1.0, f"The tracer's diffusivity {_UNITS}. -1 infers it."),
+)
+_TRAINING = (
+    Setting("Seconds", 0.0, "The time that the fit may take. Longer is more accurate. 0 chooses it from the data."),
+    Setting("Steps", 0, "A number of training steps, in place of Seconds. It makes a fit repeatable.", advanced=True),
+    Setting("Seed", 0, "The seed of the fit's random numbers.", advanced=True),
+    Setting("Device", "", "cpu, cuda, cuda:1 or mps. If blank, a GPU where there is one.", advanced=True),
+)
+FIT_SETTINGS = _FLUID + _TRAINING
+
+_TIME_STEP = Setting(
+    "Time Step", 0.0, "The time between snapshots, for files that store no times. 0 keeps the stored ones.", "dt"
+)
+_STEADY = Setting("Steady", False, "The flow does not change over time. Then one snapshot is enough.", advanced=True)
+_CAMERA = (
+    Setting("Pixel Size", 0.0, "The distance between pixels, in the length unit that the results should have."),
+    Setting("Dark Dye", False, "The dye absorbs light, so that more of it is darker."),
+    Setting("Background", "", "A picture without dye.", inner=_PICTURE),
+    Setting("Mask", "", "A picture that is white where there is fluid.", inner=_PICTURE),
+    Setting("Channel", "", "red, green, blue, grey or a channel's number. If blank, grey.", advanced=True),
+    Setting("Binning", 1, "Average blocks of this many pixels a side.", advanced=True),
+    Setting("Saturation", 0.0, "The count at which pixels clip. 0 finds it from the frames.", advanced=True),
+)
+_TABLE = (
+    Setting("Array", "", "The column that holds the concentration, if it is not obvious."),
+    Setting("Columns", "", "Unusual names of coordinates and time, as in x=NAME,y=NAME,time=NAME.", advanced=True),
+)
+_CLOCK = (_TIME_STEP, Setting("First Time", 0.0, "The time of the first snapshot.", "t0", advanced=True), _STEADY)
+READING_SETTINGS = _CLOCK + _CAMERA + _TABLE
+
+REFERENCE_SETTINGS = (
+    Setting("Speed", 0.0, "The reference speed, for drag and lift coefficients."),
+    Setting("Size", 0.0, "The reference length in 2D, or area in 3D, for the coefficients."),
+    Setting("Drag Direction", (0, 0, 0), "If 0, x or the first axis of the data's plane.", advanced=True),
+    Setting("Lift Direction", (0, 0, 0), "If 0, across the drag in the data's plane, or else in x-y.", advanced=True),
+)
+
+_PRESSURE = group(
+    "Pressure",
+    Setting("Density", 0.0, "The fluid's density. If 0, pressure, stress and forces are over density.", advanced=True),
+    Setting("Use Reference", False, "Put the pressure's 0 at a point. Otherwise its mean is 0.", advanced=True),
+    Setting("Reference", (0, 0, 0), "Where the pressure is 0.", advanced=True, inner=shown_if("UseReference")),
+)
+_SAVED_MODEL = Setting("Model File", "", "The .hfm file from HFM Fit or hfm-vtk fit.", inner=_MODEL).xml()
+_RELOAD = button("Reload Model", "Reload", "Show a model file that has changed.")
+_TIMES = '<DoubleVectorProperty name="TimestepValues" information_only="1" si_class="vtkSITimeStepsProperty"/>'
+_FIELDS = f"""
+    <StringVectorProperty name="FieldsInfo" command="GetFields" number_of_elements_per_command="2"
+        information_only="1" si_class="vtkSIDataArraySelectionProperty"/>
+    <StringVectorProperty name="Fields" information_property="FieldsInfo" command="GetFields" repeat_command="1"
+        number_of_elements_per_command="2" element_types="2 0" si_class="vtkSIDataArraySelectionProperty">
+      <ArraySelectionDomain name="array_list">
+        <RequiredProperties><Property function="ArrayList" name="FieldsInfo"/></RequiredProperties>
+      </ArraySelectionDomain>
+      {documentation("The fields to compute. wall_shear_stress needs a surface, or a curve in a 2D flow.")}
+    </StringVectorProperty>"""
+_ARRAY = f"""
+    <StringVectorProperty name="Array" command="SetArray" number_of_elements="5" element_types="0 0 0 0 2"
+        default_values_delimiter=";" default_values="0;0;0;0;{AUTOMATIC}" animateable="0">
+      <ArrayListDomain name="array_list" input_domain_name="scalars" none_string="{AUTOMATIC}">
+        <RequiredProperties><Property function="Input" name="Input"/></RequiredProperties>
+      </ArrayListDomain>
+      {documentation("The concentration. Automatic takes the only scalar, or the only one with a usual name.")}
+    </StringVectorProperty>"""
+_SCALARS = '<InputArrayDomain name="scalars" attribute_type="any" number_of_components="1" optional="1"/>'
+
+FIT = "".join(
+    [
+        '<Documentation short_help="Infer velocity and pressure from snapshots of dye."/>',
+        mesh_input("Input", 0, "Snapshots of the concentration.", _SCALARS),
+        mesh_input("Wall", 1, "A no-slip wall: a surface, or a curve in 2D.", "<Hints><Optional/></Hints>"),
+        '<OutputPort index="0" name="Flow"/><OutputPort index="1" name="Status"/>',
+        _ARRAY,
+        _TIME_STEP.xml(),
+        _STEADY.xml(),
+        group("Fluid, in the data's units (-1: infer)", *_FLUID),
+        group(
+            "Fit (0: automatic)",
+            *_TRAINING,
+            Setting(
+                "Model File",
+                "",
+                "Where to keep the fit, for HFM Flow and HFM Forces. If blank, it is kept in your cache folder.",
+                inner=file_chooser("hfm", "Fitted flow", new=True),
+            ),
+        ),
+        button("Stop", "Stop", "End the fit now, and keep the flow as it stands."),
+        button("Fit Again", "FitAgain", "Start anew with the same data and settings, as after Stop."),
+        _FIELDS,
+        _PRESSURE,
+        _TIMES,
+    ]
+)
+FLOW = "".join(
+    [
+        '<Documentation short_help="Put a fitted flow on any mesh."/>',
+        mesh_input("Input", 0, "The mesh to put the flow on."),
+        _SAVED_MODEL,
+        _FIELDS,
+        _PRESSURE,
+        _RELOAD,
+        _TIMES,
+    ]
+)
+FORCES = "".join(
+    [
+        '<Documentation short_help="The force of a fitted flow on a wall, over time."/>',
+        mesh_input("Input", 0, "The wall: a surface, or a curve in 2D."),
+        _SAVED_MODEL,
+        group("Drag and lift coefficients (0: none)", *REFERENCE_SETTINGS),
+        _PRESSURE,
+        _RELOAD,
+    ]
+)
+MODEL_READER = "".join(
+    [
+        Setting("File Name", "", "The .hfm file.", inner=_MODEL).xml(),
+        Setting("Resolution", 64, "The number of points along the longest side of the model's region.").xml(),
+        _FIELDS,
+        _PRESSURE,
+        _TIMES,
+    ]
+)
+SNAPSHOT_READER = "".join(
+    [
+        f"""<StringVectorProperty name="FileNames" command="AddFileName" clean_command="ClearFileNames"
+            repeat_command="1" number_of_elements="0" animateable="0" panel_visibility="never">
+            <FileListDomain name="files"/>{documentation("Files, a folder or a pattern.")}</StringVectorProperty>""",
+        *(setting.xml() for setting in _CLOCK),
+        group("Camera frames", *_CAMERA),
+        group("Tables", *_TABLE),
+        _TIMES,
+    ]
+)
