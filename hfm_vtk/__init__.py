@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from .core.errors import FitError, HFMError, InputError
     from .core.snapshots import Snapshots
     from .files.reading import read
+    from .frontends.dye_and_flow import animate, plot
     from .frontends.fitting import fit
+    from .frontends.report_page import report
     from .model.model import Model, load
 
-__all__ = ["FitError", "HFMError", "InputError", "Model", "Snapshots", "fit", "load", "read"]
+__all__ = ["FitError", "HFMError", "InputError", "Model", "Snapshots", "animate", "fit", "load", "plot", "read", "report"]
 
 # Loaded on first use: ParaView has no torch, and GPU nodes often have no VTK.
 _HOMES = {
@@ -21,9 +23,12 @@ _HOMES = {
     "InputError": "core.errors",
     "Model": "model.model",
     "Snapshots": "core.snapshots",
+    "animate": "frontends.dye_and_flow",
     "fit": "frontends.fitting",
     "load": "model.model",
+    "plot": "frontends.dye_and_flow",
     "read": "files.reading",
+    "report": "frontends.report_page",
 }
 
 

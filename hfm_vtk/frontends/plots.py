@@ -1,4 +1,4 @@
-"""Pictures. They are drawn on a bare Figure, so they need no screen and leave pyplot's state alone."""
+"""The demo's picture. It is drawn on a bare Figure, so it needs no screen."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..core.atomic import replacing
+from .picture_files import save_picture
 
 if TYPE_CHECKING:
     from ..core.spectral import SolvedFlow
@@ -23,7 +23,7 @@ def save_comparison_picture(path: Path, flow: SolvedFlow, model: Model, errors: 
     inferred = model.predict(flow.points, time, ["velocity", "pressure"])
     true = {"velocity": flow.velocity[step], "pressure": flow.pressure[step] - flow.pressure[step].mean()}
 
-    figure = Figure(figsize=(12, 5.1), layout="constrained")
+    figure = Figure(figsize=(12, 5.1), dpi=110, layout="constrained")
     dye_axes, *flow_axes = figure.subplots(1, 3)
     dye = _draw_scalar(dye_axes, flow, flow.concentration[step], cmap="magma")
     dye_axes.set_title(f"Given: {len(flow.times)} snapshots of dye")
@@ -37,8 +37,7 @@ def save_comparison_picture(path: Path, flow: SolvedFlow, model: Model, errors: 
         axes.set_title(title)
     label = "pressure, under streamlines whose width is the speed"
     figure.colorbar(image, ax=flow_axes, location="bottom", aspect=50, shrink=0.9, label=label)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=110)
+    save_picture(path, figure)
 
 
 def _as_rows(flow: SolvedFlow, values: np.ndarray) -> np.ndarray:

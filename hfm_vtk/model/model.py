@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 import os
 from collections.abc import Iterable, Sequence
@@ -146,6 +147,11 @@ class Model:
     def __repr__(self) -> str:
         first, last = self.region.time_span
         return f"<Model of a {self.dimension}D flow, times {first:g} to {last:g}, viscosity {self.viscosity:g}>"
+
+    def _repr_html_(self) -> str:
+        """The summary, as a notebook shows it. A file from elsewhere may hold any text, so all of it is escaped."""
+        title, summary = html.escape(repr(self)[1:-1]), html.escape(self.summary())
+        return f'<strong>{title}</strong><pre style="white-space: pre-wrap">{summary}</pre>'
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, whole or not at all."""

@@ -15,6 +15,7 @@ from .demo import demo
 from .fitting import convert, fit
 from .plugin import plugin
 from .predict import predict
+from .report import report
 from .walls import forces, shear
 
 INTERRUPTED = 130
@@ -34,7 +35,7 @@ class Program(click.Group):
 
 @click.group(
     cls=Program,
-    commands=[convert, info, pack, fit, predict, forces, shear, compare, demo, plugin],
+    commands=[convert, info, pack, fit, predict, forces, shear, compare, report, demo, plugin],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
