@@ -163,10 +163,10 @@ class FitFilter(FlowAlgorithm):
         if keeper.model is None:
             return "Fitting: starting"
         facts = keeper.model.describe()
-        progress = f"{facts['done']:.0%}, misfit {facts['misfit']:.1%}"
+        progress = f"{facts.get('done', 1):.0%}, misfit {facts['misfit']:.1%}"
         if keeper.training is not None:
             return f"Fitting: {progress}"
-        notes = facts["warnings"] if facts["finished"] else [f"Fit stopped at {progress}"]
+        notes = facts.get("warnings", []) if facts.get("finished", True) else [f"Fit stopped at {progress}"]
         return "\n".join(textwrap.fill(in_panel_words(note), 60) for note in notes)
 
 

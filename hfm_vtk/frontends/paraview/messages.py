@@ -25,8 +25,11 @@ class Voice:
         self._title = title
 
     def say(self, text: object) -> None:
+        self.go_on(f"{self._title}: {text}")
+
+    def go_on(self, text: object) -> None:
         if ranks.is_first():
-            vtkOutputWindow.GetInstance().DisplayText(f"{self._titled(text)}\n")
+            vtkOutputWindow.GetInstance().DisplayText(f"{in_panel_words(text)}\n")
 
     def warn(self, text: object) -> None:
         if ranks.is_first():

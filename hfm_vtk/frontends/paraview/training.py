@@ -34,7 +34,7 @@ class Training:
         """Pass on the trainer's messages, and say whether the model has changed. Raises if the fit has failed."""
         self.ended = self._program.has_ended()
         if news := self._program.news():
-            self._voice.say("\n".join(news))
+            self._voice.go_on("\n".join(news))
         before = self.model
         if self.ended:
             self._take_result()
