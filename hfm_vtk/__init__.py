@@ -8,13 +8,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .core.errors import FitError, HFMError, InputError
     from .core.snapshots import Snapshots
+    from .core.spectral import solve_flow
     from .files.reading import read
     from .frontends.dye_and_flow import animate, plot
     from .frontends.fitting import fit
     from .frontends.report_page import report
     from .model.model import Model, load
 
-__all__ = ["FitError", "HFMError", "InputError", "Model", "Snapshots", "animate", "fit", "load", "plot", "read", "report"]
+__all__ = [
+    "FitError",
+    "HFMError",
+    "InputError",
+    "Model",
+    "Snapshots",
+    "animate",
+    "fit",
+    "load",
+    "plot",
+    "read",
+    "report",
+    "solve_flow",
+]
 
 # Loaded on first use: ParaView has no torch, and GPU nodes often have no VTK.
 _HOMES = {
@@ -29,6 +43,7 @@ _HOMES = {
     "plot": "frontends.dye_and_flow",
     "read": "files.reading",
     "report": "frontends.report_page",
+    "solve_flow": "core.spectral",
 }
 
 
