@@ -16,7 +16,7 @@ _COARSE_CELLS = 1 << 18
 
 
 class CutShape(Shape):
-    """What two shapes share."""
+    """The part of a shape that is in the body of another."""
 
     def __init__(self, whole: Shape, cut: Shape) -> None:
         self._whole, self._cut = whole, cut
@@ -26,7 +26,7 @@ class CutShape(Shape):
         self.box = min(self._upright, whole.box, cut.box, key=lambda box: abs(np.linalg.det(box.edges)))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        return self._whole.contains(points) & self._cut.contains(points)
+        return self._whole.contains(points) & self._cut.in_body(points)
 
     def in_body(self, points: np.ndarray) -> np.ndarray:
         return self._whole.in_body(points) & self._cut.in_body(points)

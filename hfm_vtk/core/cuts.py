@@ -8,8 +8,8 @@ import numpy as np
 
 from .errors import InputError
 from .frame import FLOAT32_STEP, Frame
-from .mesh_shape import MeshShape, facet_normals
-from .orientation import is_closed, oriented, turned
+from .mesh_shape import MeshShape, facet_normals, unit
+from .orientation import loose_vertices, oriented, turned
 from .region import Region
 from .wall import Wall
 
@@ -39,14 +39,16 @@ def shape_within_bounds(bounds: Any, region: Region) -> MeshShape:
     given = _ranges_in(bounds, (4, 6), "The region", "xmin,xmax,ymin,ymax[,zmin,zmax]")
     # Open sides end a little beyond the data.
     box = region.bounds + 0.2 * np.ptp(region.bounds, axis=1).max() * np.array([-1, 1])
-    box[: len(given)] = given.clip(box[: len(given), :1], box[: len(given), 1:])
+    low, high = box[: len(given)].T
+    beyond = (given[:, 0] > high).any() or (given[:, 1] < low).any()
+    box[: len(given)] = given.clip(low[:, None], high[:, None])
     if frame.dimension == 3:
         vertices = frame.local(box[np.arange(3), _BOX_CORNERS])
         facets = np.concatenate([_BOX_FACES[:, :3], _BOX_FACES[:, [0, 2, 3]]])
     else:
         vertices = _section(box, frame)
         facets = np.column_stack([np.arange(len(vertices)), np.roll(np.arange(len(vertices)), -1)])
-    if not len(vertices) or not np.ptp(vertices, axis=0).all():
+    if beyond or not len(vertices):
         raise region.outside_error(f"The region {','.join(f'{number:g}' for number in given.ravel())}")
     return shape_within(Wall(vertices, facets, "The region"), frame)
 
@@ -70,7 +72,7 @@ def _section(box: np.ndarray, frame: Frame) -> np.ndarray:
 def shape_within(outline: Wall, frame: Frame) -> MeshShape:
     """What a closed curve or surface encloses. One within another makes a hole."""
     vertices = outline.vertices
-    if not is_closed(outline.facets):
+    if len(loose_vertices(outline.facets)):
         raise InputError(f"{outline.label} is open, so it has no inside. Close its ends and holes, or give bounds.")
     facets, pieces = oriented(outline.facets)
     corners = vertices[facets] - vertices.mean(0)
@@ -79,11 +81,11 @@ def shape_within(outline: Wall, frame: Frame) -> MeshShape:
     if np.abs(volumes).max() <= 1e-9 * size**frame.dimension:
         raise InputError(f"{outline.label} encloses nothing. Give a closed curve in 2D, or a closed surface in 3D.")
     facets = turned(facets, (volumes < 0)[pieces])
-    # Samples right on the outline count, also after a trip through float32.
-    margins = np.full(len(facets), 1e-6 * size + FLOAT32_STEP * np.abs(frame.world(vertices)).max())
+    spare = 1e-6 * size + 2 * FLOAT32_STEP * np.abs(frame.world(vertices)).max()
+    margins = np.full(len(facets), spare)
     if len(volumes) > 1:
-        normals = facet_normals(vertices[facets])
-        outside = vertices[facets].mean(1) + normals * (margins / np.linalg.norm(normals, axis=1))[:, None]
+        outside = vertices[facets].mean(1) + spare * unit(facet_normals(vertices[facets]))
         exposed = np.bincount(pieces, ~MeshShape.of(vertices, facets, margins).in_body(outside))
         facets = turned(facets, (exposed == 0)[pieces])
-    return MeshShape.of(vertices, facets, margins)
+    # Samples right on the outline count, also after a trip through float32. Margins would reach past its corners.
+    return MeshShape.of(vertices + spare * outline._replace(facets=facets).vertex_normals(), facets, margins)

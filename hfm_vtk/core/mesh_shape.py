@@ -122,3 +122,7 @@ def facet_normals(corners: np.ndarray) -> np.ndarray:
     if corners.shape[1] == 2:
         return edge[:, ::-1] * [1, -1]
     return np.cross(edge, corners[:, 2] - corners[:, 0])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-300)

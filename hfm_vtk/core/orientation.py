@@ -25,9 +25,11 @@ def turned(facets: np.ndarray, which: np.ndarray) -> np.ndarray:
     return np.where(which[:, None], facets[:, ::-1], facets)
 
 
-def is_closed(facets: np.ndarray) -> bool:
-    """Whether every end of a segment, or edge of a triangle, meets another."""
-    return not (np.bincount(_joints(facets)[0]) % 2).any()
+def loose_vertices(facets: np.ndarray) -> np.ndarray:
+    """Those on the ends of segments, or edges of triangles, that meet no other. A closed surface has none."""
+    joints = _joints(facets)[0]
+    loose = (np.bincount(joints) % 2 == 1)[joints].reshape(facets.shape)
+    return np.unique(facets[loose | np.roll(loose, 1, axis=1) if facets.shape[1] == 3 else loose])
 
 
 def _joints(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -167,5 +167,5 @@ class Region:
         sizes = checked(arrays, "shape_sizes", "i", None)
         packed = np.split(checked(arrays, "shapes", "u", int(sizes.sum())), np.cumsum(sizes)[:-1])
         shapes = {k: unpack(data.tobytes(), frame.dimension) for k, data in enumerate(packed)}
-        steps, steady = checked(arrays, "shape_at_step", "i", None), bool(arrays.get("steady", False))
+        steps, steady = checked(arrays, "shape_at_step", "i", None), bool(checked(arrays, "steady", "b"))
         return cls(frame, checked(arrays, "times", "f", None), [shapes[k] for k in steps.tolist()], steady)

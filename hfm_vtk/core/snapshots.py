@@ -145,20 +145,25 @@ class Snapshots(Sequence[Snapshot]):
 
     def within(self, cut: Shape, name: str) -> Snapshots:
         """The samples within a shape, which messages call `name`. Steps are still loaded when asked for."""
-        store = Store(CutSteps(self._store, lambda points: cut.contains(self.frame.local(points))))
+        store = Store(CutSteps(self._store, lambda points: cut.in_body(self.frame.local(points))))
         records = survey(store, self._steps)
         shapes = {shape: CutShape(shape, cut) for shape in dict.fromkeys(self.region.shapes)}
         cut_shapes = [shapes[shape] for shape in self.region.shapes]
         kept = np.array([record.samples > 0 and shape.volume() > 0 for record, shape in zip(records, cut_shapes)])
         if not kept.any():
             raise self.region.outside_error(name)
-        known = [own.take(cut.contains(self.frame.local(own.points))) for own in self.known]
+        known = [own.take(cut.in_body(self.frame.local(own.points))) for own in self.known]
         result = self._reduced(kept, records, cut_shapes, known, name)
         result._store = store
         return result
 
     def _reduced(
-        self, kept: np.ndarray, records: list[Record], shapes: list[Shape], known: Iterable[KnownVelocity], name: str
+        self,
+        kept: np.ndarray,
+        records: list[Record],
+        shapes: Sequence[Shape],
+        known: Iterable[KnownVelocity],
+        name: str,
     ) -> Snapshots:
         result = copy.copy(self)
         result._steps, result._records = list(compress(self._steps, kept)), list(compress(records, kept))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .errors import InputError
 from .known import KnownVelocity
-from .mesh_shape import facet_normals
+from .mesh_shape import facet_normals, unit
 from .region import Region
 
 # Distances along a wall's normal at which the region is looked for, as shares of its size. A wall may miss the region
@@ -16,7 +16,7 @@ from .region import Region
 _NEAR = (1e-5, 1e-4, 1e-3, 5e-3, 0.02)
 _FAR = (0.05, 0.15)
 _NO_SLIP_POINTS = {2: 10_000, 3: 100_000}
-_SPECK = 0.005  # of the region's size
+_SPECK = 0.002  # of the region's length; metres for millimetres give half of this
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -27,8 +27,15 @@ class Wall(NamedTuple):
     facets: np.ndarray  # (m, d)
     label: str  # what messages call it
 
-    def area_vectors(self) -> np.ndarray:
-        return _area_vectors(self.vertices[self.facets])
+    def vertex_normals(self) -> np.ndarray:
+        """Unit normals (n, d). Triangles count by their angle, so that it does not matter how a polygon was split."""
+        corners, weights = self.vertices[self.facets], np.ones(self.facets.shape)
+        if self.facets.shape[1] == 3:
+            ahead, behind = (unit(np.roll(corners, shift, axis=1) - corners) for shift in (1, -1))
+            weights = np.arccos((ahead * behind).sum(-1).clip(-1, 1))
+        normals = np.zeros_like(self.vertices)
+        np.add.at(normals, self.facets, weights[..., None] * unit(facet_normals(corners))[:, None])
+        return unit(normals)
 
 
 class Patches(NamedTuple):
@@ -60,16 +67,16 @@ def check_wetted(patches: Patches, region: Region, label: str) -> None:
     """Refuse a wall of which nothing, or a mere speck in the open fluid, is in the region."""
     if not len(patches.points):
         raise region.outside_error(label)
-    time = region.time_span[0]
-    speck = np.ptp(patches.points, axis=0).max() < _SPECK * region.size(time)
-    if speck and not side_in_region(patches.points, patches.normals, region, time).any():
+    if np.ptp(patches.points, axis=0).max() > _SPECK * np.ptp(region.bounds, axis=1).max():
+        return
+    if _probe(patches.points, patches.normals, region, region.time_span[0], _NEAR[:1]).all(0).mean() > 0.4:
         raise InputError(f"{label} is a mere speck in the region ({region.in_words()}). Give it in the data's units.")
 
 
 def patches_of(wall: Wall, region: Region, count: int) -> Patches:
     """About `count` patches, and one a facet at least, over what lies in or near the region's bounding box."""
     corners, facets = _near_box(wall.vertices[wall.facets], region)
-    vectors = _area_vectors(corners)
+    vectors = facet_normals(corners) / (corners.shape[1] - 1)
     areas = np.linalg.norm(vectors, axis=1)
     shares = np.ceil(areas * count / max(areas.sum(), 1e-300)).astype(int)
     owner = np.repeat(np.arange(len(shares)), shares)
@@ -97,7 +104,14 @@ def wetted(patches: Patches, region: Region, time: float) -> np.ndarray:
 
 
 def close_to_region(points: np.ndarray, normals: np.ndarray, region: Region, time: float) -> np.ndarray:
-    return _probe(points, normals, region, time, _NEAR).any((0, 1))
+    return np.asarray(_probe(points, normals, region, time, _NEAR).any((0, 1)))
+
+
+def hug_the_edge(points: np.ndarray, region: Region, time: float) -> bool:
+    """Whether many of these points of the region are close to its edge, as a wall's are and a slice's are not."""
+    points = points[:: len(points) // 500 + 1]
+    inner = np.all([_probe(points, axis, region, time, _NEAR[-1:]).all((0, 1)) for axis in region.frame.axes], axis=0)
+    return bool(np.count_nonzero(~inner) > len(points) / 4)
 
 
 def side_in_region(points: np.ndarray, normals: np.ndarray, region: Region, time: float) -> np.ndarray:
@@ -114,25 +128,19 @@ def _probe(
     return np.array([[region.contains(points + step * normals, time, margin=False) for step in row] for row in steps])
 
 
-def _area_vectors(corners: np.ndarray) -> np.ndarray:
-    return facet_normals(corners) / (corners.shape[1] - 1)
-
-
 def _near_box(corners: np.ndarray, region: Region) -> tuple[np.ndarray, np.ndarray]:
     """The facets near the region's box, and their numbers. Those far longer than it are halved until they are not."""
     box = region.frame.local(np.stack(np.meshgrid(*region.bounds), axis=-1).reshape(-1, 3))
     size = np.ptp(box, axis=0).max()
     low, high = box.min(0) - _FAR[-1] * size, box.max(0) + _FAR[-1] * size
-    facets = np.arange(len(corners))
-    while True:
+    facets, done = np.arange(len(corners)), []
+    while len(corners):
         near = ((corners.max(1) >= low) & (corners.min(1) <= high)).all(1)
-        corners, facets = corners[near], facets[near]
         lengths = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
-        long = np.flatnonzero(lengths.max(1) > 3 * size)
-        if not len(long):
-            return corners, facets
-        start, rows = lengths[long].argmax(1), np.arange(len(long))
-        end = (start + 1) % corners.shape[1]
-        halves = corners[long]
-        corners[long, start] = halves[rows, end] = (halves[rows, start] + halves[rows, end]) / 2
-        corners, facets = np.concatenate([corners, halves]), np.concatenate([facets, facets[long]])
+        long = lengths.max(1) > 3 * size
+        done.append((corners[near & ~long], facets[near & ~long]))
+        corners, facets, start = corners[near & long], facets[near & long], lengths[near & long].argmax(1)
+        rows, end, halves = np.arange(len(start)), (start + 1) % corners.shape[1], corners.copy()
+        corners[rows, start] = halves[rows, end] = (corners[rows, start] + corners[rows, end]) / 2
+        corners, facets = np.concatenate([corners, halves]), np.tile(facets, 2)
+    return np.concatenate([own for own, _ in done]), np.concatenate([own for _, own in done])

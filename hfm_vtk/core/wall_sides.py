@@ -24,17 +24,6 @@ class FacingWall(NamedTuple):
     wall: Wall
     at_edge: np.ndarray  # for each facet, whether its piece of the wall follows the edge of the region
 
-    def vertex_normals(self) -> np.ndarray:
-        """Unit normals (n, d). Triangles count by their angle, so that it does not matter how a polygon was split."""
-        vertices, facets, _ = self.wall
-        weights = np.ones(facets.shape)
-        if facets.shape[1] == 3:
-            ahead, behind = (unit(vertices[np.roll(facets, shift, axis=1)] - vertices[facets]) for shift in (1, -1))
-            weights = np.arccos((ahead * behind).sum(-1).clip(-1, 1))
-        normals = np.zeros_like(vertices)
-        np.add.at(normals, facets, weights[..., None] * unit(self.wall.area_vectors())[:, None])
-        return unit(normals)
-
 
 def facing_fluid(wall: Wall, region: Region, dye_change: Callable[[np.ndarray], np.ndarray]) -> FacingWall:
     """Turn each connected piece to the side that the region is on.
@@ -69,7 +58,3 @@ def facing_fluid(wall: Wall, region: Region, dye_change: Callable[[np.ndarray], 
         by_shape = np.where(closed & (np.abs(enclosed) < 0.3 * size**d), -enclosed, enclosed)
         side = np.where(at_edge, side, np.where(dye_tells, ahead - behind, by_shape))
     return FacingWall(wall._replace(facets=turned(facets, (side < 0)[piece_of_facet])), at_edge[piece_of_facet])
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-300)

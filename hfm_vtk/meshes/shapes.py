@@ -15,7 +15,7 @@ from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
 from hfm_vtk.core.boundary import Loops, first_copies, outer_edges, outward_triangles, unshared
 from hfm_vtk.core.frame import SPARE, Frame
-from hfm_vtk.core.mesh_shape import MeshShape, facet_normals
+from hfm_vtk.core.mesh_shape import MeshShape, facet_normals, unit
 from hfm_vtk.core.region import Shape, shape_of_cloud
 
 
@@ -71,13 +71,13 @@ def _boundary(grid: vtkUnstructuredGrid, frame: Frame) -> _Boundary | None:
     cells, cell_points = _loops(grid.GetCells()), _points(grid) @ frame.axes.T
     if frame.dimension == 2:
         facets, face = outer_edges(points, faces)
-        normals = _unit(facet_normals(points[facets]))
+        normals = unit(facet_normals(points[facets]))
         margins = SPARE * cells.take(cell_of_face[face]).extents(cell_points, normals)
     else:
         cells = cells.take(cell_of_face)
         facets, face, areas = outward_triangles(points, faces, cells.means(cell_points))
         # A warped face bulges beyond the triangles that stand for it.
-        margins = (SPARE * cells.extents(cell_points, _unit(areas)) + faces.extents(points, _unit(areas)) / 2)[face]
+        margins = (SPARE * cells.extents(cell_points, unit(areas)) + faces.extents(points, unit(areas)) / 2)[face]
     used, numbers = np.unique(facets, return_inverse=True)
     return _Boundary(points[used], numbers.reshape(facets.shape), margins) if len(facets) else None
 
@@ -111,7 +111,3 @@ def _points(mesh: vtkPointSet) -> np.ndarray:
 def _loops(cells: vtkCellArray) -> Loops:
     points, offsets = vtk_to_numpy(cells.GetConnectivityArray()), vtk_to_numpy(cells.GetOffsetsArray())
     return Loops(points.astype(np.int64), np.diff(offsets).astype(np.int64))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)

@@ -9,9 +9,10 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
-from ..core.boundary import unshared
+from ..core.boundary import first_copies, unshared
 from ..core.errors import InputError
 from ..core.mesh_shape import facet_normals
+from ..core.orientation import loose_vertices
 from ..core.region import Region
 from ..core.wall import Wall
 from .cells import extract, top_dimension
@@ -20,7 +21,7 @@ from .sampling import check_mesh, leaves, points_of
 from .seams import locator_of, merge_points
 
 _WANTED = {2: "a curve of line cells in the data's plane, or a surface across it", 3: "a surface"}
-_SAME_POINT = 1e-7  # of the wall's size
+_SAME_POINT = 1e-6  # of the wall's size
 
 
 def is_wall(mesh: Any, region: Region) -> bool:
@@ -103,7 +104,7 @@ def _heights(points: np.ndarray, region: Region) -> np.ndarray:
 def _stands_across(dataset: Any, region: Region) -> bool:
     points = points_of(dataset)
     noise = 1e-6 * np.abs(points).max()
-    return bool(np.ptp(_heights(points, region)) > max(region.frame.half_thickness / 2, noise))
+    return bool(np.ptp(_heights(points, region)) > max(region.frame.half_thickness, noise))
 
 
 def _in_plane(cells: list[np.ndarray], across: list[bool], region: Region) -> list[np.ndarray]:
@@ -137,5 +138,10 @@ def _section(triangles: np.ndarray, region: Region) -> np.ndarray:
 def _merged(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distinct points, and the facets as rows of their numbers."""
     points = corners.reshape(-1, corners.shape[2])
-    first, number = merge_points(_spatial(points), _SAME_POINT * np.ptp(points, axis=0).max())
-    return points[first], number.reshape(corners.shape[:2])
+    number = first_copies(points)
+    # Seams may differ by rounding. The search for that is slow on graded meshes, so it gets only the loose ends.
+    loose, same = loose_vertices(number.reshape(corners.shape[:2])), np.arange(len(points))
+    first, copy_of = merge_points(_spatial(points[loose]), _SAME_POINT * np.ptp(points, axis=0).max())
+    same[loose] = loose[first][copy_of]
+    used, number = np.unique(same[number], return_inverse=True)
+    return points[used], number.reshape(corners.shape[:2])

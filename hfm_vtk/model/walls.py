@@ -11,7 +11,7 @@ from ..core.cuts import time_range_in
 from ..core.errors import InputError
 from ..core.fields import not_a_wall
 from ..core.pressure import positive
-from ..core.wall import Wall, check_wetted, close_to_region, patches_of, wetted
+from ..core.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
 from ..core.wall_sides import FacingWall, facing_fluid
 from ..meshes.sampling import with_fields
 from ..meshes.walls import is_wall, nearest_vertices, wall_of
@@ -86,6 +86,10 @@ def forces_on(model: Model, mesh: Any, times: Iterable[float], label: str) -> Fo
 
 def sample_wall(model: Model, mesh: Any, time: float, names: Sequence[str]) -> Any:
     def evaluate(points: np.ndarray) -> dict[str, np.ndarray]:
+        valid = model.region.contains(points, time)
+        # Slices come this way too, and need no normals.
+        if "wall_shear_stress" not in names and (valid.all() or not hug_the_edge(points[valid], model.region, time)):
+            return model.predict_where(valid, points, time, names)
         on_wall = _WallPoints(model, mesh, points)
         valid = on_wall.valid(time)
         found = model.predict_where(valid, points, time, [name for name in names if name != "wall_shear_stress"])

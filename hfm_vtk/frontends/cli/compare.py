@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     velocity_array=described(
         str, "A vector, or components as in u,v.  [default: velocity, U or u,v,w]", metavar="NAME"
     ),
-    pressure_array=described(str, "Pressure over density.  [default: pressure or p]", metavar="NAME"),
+    pressure_array=described(str, "Over density, unless the model has one.  [default: pressure or p]", metavar="NAME"),
     concentration_array=described(str, "[default: a usual name, such as c or dye]", metavar="NAME"),
 )
 @options.times_option("The time of each of the reference's steps, if it stores none.")
