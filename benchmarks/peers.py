@@ -36,7 +36,8 @@ class Problem:
         self.dye_zero, self.dye_unit = (float(dye.mean()), float(dye.std())) if standardise else (0.0, 1.0)
         self.dye = ((dye - self.dye_zero) / self.dye_unit).astype(np.float32).reshape(-1, 1)
         self.inputs = self.rows(points, times)
-        self.wall = self.rows(flow["wall_points"], times) if case.wall else None
+        self.wall_points = flow.get("wall_points")
+        self.wall = self.rows(self.wall_points, times) if case.wall else None
         self.centre, self.spread = np.float32([self.inputs.mean(0, dtype=float), self.inputs.std(0, dtype=float)])
 
     def rows(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -56,21 +57,22 @@ class Problem:
     def predictor(self, fields: Fields) -> Callable[[np.ndarray, float], dict[str, np.ndarray]]:
         d = self.dimension
 
-        def chunk(rows: Tensor) -> Tensor:
-            values = fields(rows.requires_grad_(self.wall is not None))
-            velocity = values.unbind(1)[1:-1] if self.wall is not None else ()
+        def chunk(rows: Tensor, on_wall: bool) -> Tensor:
+            values = fields(rows.requires_grad_(on_wall))
+            velocity = values.unbind(1)[1:-1] if on_wall else ()
             slopes = [torch.autograd.grad(part.sum(), rows, retain_graph=True)[0][:, :d] for part in velocity]
             return torch.cat([values, *slopes], 1).detach()
 
         def predict(points: np.ndarray, when: float) -> dict[str, np.ndarray]:
             rows = torch.from_numpy(self.rows(points, np.array([when])))
-            table = torch.cat([chunk(part) for part in rows.split(4096)]).numpy()
+            table = torch.cat([chunk(part, points is self.wall_points) for part in rows.split(4096)]).numpy()
             found = {
                 "concentration": table[:, 0] * self.dye_unit + self.dye_zero,
                 "velocity": np.pad(table[:, 1 : d + 1], [(0, 0), (0, 3 - d)]) * self.speed,
                 "pressure": table[:, d + 1] * self.speed**2,
             }
             if self.wall is not None:
+                # Empty away from the wall, where the score does not use it.
                 gradient = table[:, d + 2 :].reshape(-1, d, d) * self.speed / self.length
                 found["velocity_gradient"] = np.pad(gradient, [(0, 0), (0, 3 - d), (0, 3 - d)])
             return found
