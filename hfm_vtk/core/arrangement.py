@@ -19,18 +19,18 @@ from .times import as_time
 _JOINT = ("points", "coordinates", "coords", "positions", "xyz", "xy", "x")
 
 
-def arrange(arrays: Mapping[str, Any], label: str, time_last: bool = False) -> Arrangement:
+def arrange(arrays: Mapping[str, Any], label: str, matlab: bool = False) -> Arrangement:
     """Find the steps in arrays that have a `shape` and a `dtype`, and load by `[step]`, `[..., step]` or `[...]`.
 
-    Time is their first axis or their last; `time_last` says which, where both fit.
+    Where several orders of their axes fit, NumPy's custom decides, or with `matlab` MATLAB's.
     """
     arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "fiub"}
     time_name = find_time(arrays)
     stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
-    for turned in (time_last, not time_last):
+    for turned in (matlab, not matlab):
         values = with_time_first(arrays, stored) if turned else dict(arrays)
         coordinates = _take_coordinates(values, label)
-        for way in (_as_grid, _as_fixed_points, _as_rows, _as_moving_points):
+        for way in (partial(_as_grid, matlab=matlab), _as_fixed_points, _as_rows, _as_moving_points):
             found = way(coordinates, stored, values, label)
             if found is not None:
                 return found
@@ -91,15 +91,19 @@ def _take_coordinates(arrays: dict[str, Any], label: str) -> list[np.ndarray]:
     return [*columns, np.zeros(())][:3]
 
 
-def _as_grid(coordinates: list[np.ndarray], stored: Any, arrays: dict[str, Any], label: str) -> Arrangement | None:
+def _as_grid(
+    coordinates: list[np.ndarray], stored: Any, arrays: dict[str, Any], label: str, matlab: bool
+) -> Arrangement | None:
     """Axis vectors, with values shaped (T, ny, nx) or (T, nz, ny, nx), or with x first where that alone fits."""
     axes = [np.atleast_1d(axis) for axis in coordinates]
     if any(axis.ndim > 1 or not ((np.diff(axis) > 0).all() or (np.diff(axis) < 0).all()) for axis in axes):
         return None
     shape = tuple(len(axis) for axis in axes[::-1] if len(axis) > 1)
     layout = cache(partial(Grid, axes))
-    for own in (shape, shape[::-1]) if len(shape) > 1 else ():
-        found = _stacked(own, lambda step: layout(), stored, arrays, transposed=own != shape)
+    # MATLAB's meshgrid gives (ny, nx, nz).
+    orders = {2: [(0, 1), (1, 0)], 3: [(1, 2, 0) if matlab else (0, 1, 2), (2, 1, 0)]}
+    for order in orders.get(len(shape), ()):
+        found = _stacked(tuple(shape[axis] for axis in order), lambda step: layout(), stored, arrays, order)
         if found is not None:
             return found
     return None
@@ -147,9 +151,12 @@ def _stacked(
     layout: Callable[[int], Layout],
     stored: Any,
     arrays: dict[str, Any],
-    transposed: bool = False,
+    order: tuple[int, ...] = (),
 ) -> Arrangement | None:
-    """Steps from the arrays that hold values of `shape` for each time, or for a single time."""
+    """Steps from the arrays that hold values of `shape` for each time, or for a single time.
+
+    `order` gives each of their axes its place in the layout.
+    """
     per_step = {name: _components(array.shape[1:], shape) for name, array in arrays.items()}
     lengths = [arrays[name].shape[0] for name, components in per_step.items() if components]
     count = max(lengths, default=0) if stored is None else len(stored)
@@ -162,7 +169,7 @@ def _stacked(
 
     def values(name: str, step: int) -> np.ndarray:
         own = np.reshape(arrays[name][step if stacked else ...], (*shape, fitting[name]))
-        own = np.moveaxis(own.T, 0, -1) if transposed else own
+        own = np.moveaxis(own, range(len(order)), order)
         return own.reshape(-1) if fitting[name] == 1 else own.reshape(-1, fitting[name])
 
     def cloud(step: int) -> Cloud:

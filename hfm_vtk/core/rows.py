@@ -36,7 +36,7 @@ def no_coordinates(names: Iterable[str], label: str) -> InputError:
 
 
 def arrange_table(table: Mapping[str, np.ndarray], label: str) -> Arrangement:
-    """From columns of one length. Without a time, a column that counts frames divides the rows, or they are one step."""
+    """From columns of one length. Without a time, a count of frames divides the rows, or they are one step."""
     axes = axis_names(table, label)
     if axes.count(None) > 1:
         raise no_coordinates(table, label)

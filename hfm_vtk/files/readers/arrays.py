@@ -44,7 +44,7 @@ def series_of(path: Path, arranged: Callable[[], Arrangement]) -> Series:
     return Series([Step(f"step {k} of {path}", partial(cloud, k), time) for k, time in enumerate(times)], [path])
 
 
-def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], time_last: bool = False) -> Series:
+def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], matlab: bool = False) -> Series:
     """The steps in the arrays that `found` lists. Stacks of images without coordinates are a camera's frames."""
     names = column_names()
 
@@ -54,11 +54,11 @@ def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], time_la
         return {name: array for name, array in pairs if name and array.dtype.kind in "fiub"}
 
     arrays = named()
-    frames = None if has_coordinates(arrays) else _frames(path, arrays, time_last)
-    return frames or series_of(path, lambda: arrange(named(), str(path), time_last))
+    frames = None if has_coordinates(arrays) else _frames(path, arrays, matlab)
+    return frames or series_of(path, lambda: arrange(named(), str(path), matlab))
 
 
-def _frames(path: Path, arrays: dict[str, Any], time_last: bool) -> Series | None:
+def _frames(path: Path, arrays: dict[str, Any], matlab: bool) -> Series | None:
     time_name = find_time(arrays)
     stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
     if all(len(array.shape) < 3 for array in arrays.values()) and (stored is None or len(stored) == 1):
@@ -67,15 +67,17 @@ def _frames(path: Path, arrays: dict[str, Any], time_last: bool) -> Series | Non
         }
         time = None if stored is None else as_time(stored[0])
         return Series([Step(str(path), Picture(path, layers), time)], [path]) if layers else None
-    for turned in (time_last, not time_last):
+    for turned in (matlab, not matlab):
         stacks = {
             name: array
             for name, array in (with_time_first(arrays, stored) if turned else arrays).items()
-            if len(array.shape) == 3 and (stored is None or array.shape[0] == len(stored))
+            if len(array.shape) > 2
+            and array.shape[3:] in ((), (1,), (3,))
+            and (stored is None or array.shape[0] == len(stored))
         }
         if stacks:
             shape = max(array.shape for array in stacks.values())
-            check_frame_size(path, *shape[1:])
+            check_frame_size(path, *shape[1:3])
             stacks = {name: array for name, array in stacks.items() if array.shape == shape}
             steps = [
                 Step(

@@ -31,19 +31,15 @@ def open_series(path: Path) -> Series:
         arrays = datasets(path, file)
         shared, numbered = _split_by_step(arrays)
         if not numbered:
-            time = _time_attribute(file, "/")
+            time = _time_attribute(file, ["/"])
             return _timed(series_of_arrays(path, lambda: by_short_names(_found(path))), time)
-        times = [next(filter(_is_given, (_time_attribute(file, n) for n in own)), None) for own in numbered.values()]
+        times = [_time_attribute(file, [*own, *(name.rpartition("/")[0] for name in own)]) for own in numbered.values()]
     return _numbered_steps(path, by_short_names(shared), numbered, times, arrays)
 
 
 def _found(path: Path) -> dict[str, Any]:
     with opened(path) as file:
         return datasets(path, file)
-
-
-def _is_given(time: float | None) -> bool:
-    return time is not None
 
 
 def _timed(series: Series, time: float | None) -> Series:
@@ -78,10 +74,10 @@ def _split_by_step(arrays: dict[str, Any]) -> tuple[dict[str, Any], dict[float, 
     return {name: array for name, array in arrays.items() if name not in taken}, dict(sorted(numbered.items()))
 
 
-def _time_attribute(file: Any, name: str) -> float | None:
-    """Of an array, or else of its group."""
-    for holder in (file.get(name), file.get(name.rpartition("/")[0] or "/") if "/" in name else None):
-        for key in time_names({} if holder is None else holder.attrs):
+def _time_attribute(file: Any, names: list[str]) -> float | None:
+    """Of the first of these arrays and groups that has one."""
+    for holder in (file[name] for name in names if name and name in file):
+        for key in time_names(holder.attrs):
             value = np.ravel(holder.attrs[key])
             if key != "T" and value.size == 1 and value.dtype.kind in "fiu":
                 return as_time(value[0])

@@ -34,7 +34,7 @@ def open_series(path: Path) -> Series:
         version, _ = matlab.matfile_version(path)
         if version == 1:
             _check_length(path)
-    return series_of_arrays(path, lambda: (_in_hdf5 if version == 2 else _variables)(path), time_last=True)
+    return series_of_arrays(path, lambda: (_in_hdf5 if version == 2 else _variables)(path), matlab=True)
 
 
 def _in_hdf5(path: Path) -> dict[str, Any]:

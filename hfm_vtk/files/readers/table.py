@@ -19,7 +19,7 @@ from ...core.names import may_order_rows
 from ...core.rows import arrange_table
 from . import Series, Step, damaged
 from .arrays import column_names, series_of
-from .table_text import BLANKS, Dialect, decimal_mark, find_dialect, is_number, split
+from .table_text import BLANKS, COMMENT, Dialect, decimal_mark, find_dialect, is_number, split
 
 _HEAD_LINES = 300
 _LONGEST_LINE = 100_000
@@ -58,14 +58,13 @@ def _columns(path: Path, dialect: Dialect, names: list[str]) -> dict[str, np.nda
     known = np.array([~np.isnan(column) for column in numbers])
     data = known.any(axis=0)
     if 0 in texts:
-        data &= ~texts[0].str.match("%|#(?!N/A)").to_numpy(bool)
+        data &= ~texts[0].str.match(COMMENT).to_numpy(bool)
     if (known[-1] & data).any():
         raise _bad_line(path, dialect, int((known[-1] & data).argmax()), f"more than {dialect.width} values")
     _check_short_rows(path, dialect, data, ~known[-2])
     columns = {}
     for index, name in enumerate(names):
-        words = data & ~known[index] & ~texts[index].str.lower().isin(_MISSING).to_numpy() if index in texts else ~data
-        words &= data
+        words = data & ~known[index] & (index in texts and ~texts[index].str.lower().isin(_MISSING).to_numpy())
         labels = words.sum() > (known[index] & data).sum()
         if name and words.any() and (not labels or may_order_rows(name)):
             row = int(words.argmax())
@@ -83,16 +82,12 @@ def _parsed(path: Path, dialect: Dialect, mark: str) -> Any:
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         for _ in range(dialect.first_row):
             text.readline()
-        spare = max(len(split(text.readline().rstrip("\n"), dialect.separator)) - dialect.width, 0)
-        text.seek(0)
-        for _ in range(dialect.first_row):
-            text.readline()
         try:
             table = pd.read_csv(
                 text,
                 sep=r"\s+" if dialect.separator == BLANKS else dialect.separator,
                 decimal="." if mark == dialect.separator else mark,
-                names=range(dialect.width + 1 + spare),
+                names=range(max(dialect.width, dialect.padded_width) + 1),
                 index_col=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,

@@ -12,6 +12,7 @@ from ...core.errors import InputError
 from ...core.names import axis_of
 
 BLANKS = " "
+COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]|#+([,;\t]|$)))")  # A spreadsheet's #VALUE! is none.
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\u00a0\u202f]*|[.,]\d+)([ed][-+\u2212]?\d+)?|[-+]?(nan|inf)", re.I)
 _COULD_BE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([.,]\d{3})+")
@@ -24,6 +25,7 @@ class Dialect(NamedTuple):
     names: list[str]  # Empty where the table has no header.
     first_row: int  # The index of the line.
     width: int
+    padded_width: int  # With the empty cells that spreadsheets leave at the ends of rows.
     cells: list[str]  # The numbers in the first rows.
 
 
@@ -51,7 +53,7 @@ def find_dialect(lines: Sequence[str], label: str) -> Dialect:
     sample = [line for line in lines if line.strip()][-20:]
     separator = max(_SEPARATORS, key=lambda mark: sum(_numbers_in(split(line, mark)) for line in sample))
     rows = [split(line, separator) for line in lines]
-    counts = [0 if _is_comment(line) else _numbers_in(row) for line, row in zip(lines, rows)]
+    counts = [0 if COMMENT.match(line) else _numbers_in(row) for line, row in zip(lines, rows)]
     if max(counts, default=0) < 2:
         raise InputError(f"{label} has no rows of numbers. Give a table in UTF-8 text, with one row a sample.")
     usual = median_high(count for count in counts if count > 1)
@@ -62,7 +64,7 @@ def find_dialect(lines: Sequence[str], label: str) -> Dialect:
     first = next(index for index in range(0 if header is None else header, body + 1) if counts[index] > 1)
     names = [] if header is None else titles[header][: _filled_width(titles[header])]
     cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
-    return Dialect(separator, names, body if header is None else first, len(names) or width, cells)
+    return Dialect(separator, names, body if header is None else first, len(names) or width, len(rows[body]), cells)
 
 
 def _header(titles: dict[int, list[str]], width: int) -> int | None:
@@ -72,10 +74,6 @@ def _header(titles: dict[int, list[str]], width: int) -> int | None:
         return with_axes[-1]
     full = [index for index, row in titles.items() if _filled_width(row) >= width]
     return min(full, key=lambda index: _filled_width(titles[index]) + titles[index].count(""), default=None)
-
-
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%")) and not line.lstrip().startswith("#N/A")
 
 
 def _numbers_in(row: Sequence[str]) -> int:
