@@ -122,7 +122,7 @@ def probe_cells(dataset: Any, cells: np.ndarray) -> list[np.ndarray]:
 
 
 def corners_of(cell: Any) -> np.ndarray:
-    return np.array([cell.GetPoints().GetPoint(index) for index in range(cell.GetNumberOfPoints())])
+    return np.array(list(map(cell.GetPoints().GetPoint, range(cell.GetNumberOfPoints()))))
 
 
 def bare_copy(dataset: Any) -> Any:
@@ -130,6 +130,15 @@ def bare_copy(dataset: Any) -> Any:
     shared, copy = dataset.NewInstance(), dataset.NewInstance()
     shared.CopyStructure(dataset)
     copy.DeepCopy(shared)
+    return copy
+
+
+def with_points_of(dataset: Any, moved: Any) -> Any:
+    """The cells of `dataset`, shared, on a copy of the points of `moved`."""
+    copy, points = dataset.NewInstance(), moved.GetPoints().NewInstance()
+    copy.CopyStructure(dataset)
+    points.DeepCopy(moved.GetPoints())
+    copy.SetPoints(points)
     return copy
 
 

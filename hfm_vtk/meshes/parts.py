@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,17 @@ import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes as Flags
 
-from .cells import bare_copy, cell_centres, cells_touching, geometry, points_in, top_cells, top_dimension
+from .cells import (
+    bare_copy,
+    cell_centres,
+    cells_touching,
+    geometry,
+    is_structured,
+    points_in,
+    top_cells,
+    top_dimension,
+    with_points_of,
+)
 
 _GHOST_CELL = Flags.DUPLICATECELL | Flags.REFINEDCELL | Flags.HIDDENCELL
 
@@ -29,8 +40,19 @@ class Part:
         if len(self.cells) and (self._point_flags & Flags.HIDDENPOINT).any():
             self.cells &= ~cells_touching(self.dataset, self._point_flags & Flags.HIDDENPOINT != 0)
 
-    def matches(self, dataset: Any, at_cells: bool) -> bool:
-        return at_cells == self.at_cells and _all_equal(self.signature, geometry(dataset) + _ghost_flags(dataset))
+    def carried_to(self, dataset: Any, at_cells: bool) -> Part | None:
+        """This part if `dataset` equals it, one that shares its cells if only the points have moved, or else None."""
+        signature = geometry(dataset) + _ghost_flags(dataset)
+        if at_cells != self.at_cells or not _all_equal(self.signature[1:], signature[1:]):
+            return None
+        if np.array_equal(self.signature[0], signature[0]):
+            return self
+        if is_structured(dataset) or self.signature[0].shape != signature[0].shape:
+            return None
+        moved = copy(self)
+        moved.dataset = with_points_of(self.dataset, dataset)
+        moved.signature = geometry(moved.dataset)[:1] + self.signature[1:]
+        return moved
 
     def is_twin_of(self, other: Part) -> bool:
         return other.at_cells == self.at_cells and _all_equal(self.signature, other.signature)

@@ -24,7 +24,7 @@ class MeshSampler:
     def __init__(self, choice: ArrayChoice) -> None:
         self._choice = choice
         self._layout: MeshLayout | None = None
-        self._parts_without_array: int | None = None
+        self._first: tuple[int, str] | None = None  # How many parts of the first step lack the array, and its label.
 
     def __call__(self, mesh: Any, label: str) -> Samples:
         """The samples of a data set or of a composite one."""
@@ -36,23 +36,26 @@ class MeshSampler:
         holders = [part for part in datasets if part.GetCellData().HasArray(name) or part.GetPointData().HasArray(name)]
         self._check_holders(len(datasets) - len(holders), name, label)
         sited = [(part, bool(part.GetCellData().HasArray(name))) for part in holders]
-        layout = self._layout
-        if (
-            layout is None
-            or len(layout.parts) != len(sited)
-            or not all(part.matches(*site) for part, site in zip(layout.parts, sited))
-        ):
-            check_well_formed(holders, label)
-            layout = self._layout = MeshLayout([Part(*site) for site in sited], label)
+        layout = self._layout = self._layout_of(sited, label)
         arrays = [_values(part, at_cells, name, label) for part, at_cells in sited]
         return Samples(layout, layout.values(arrays, label), stored_time(mesh))
 
+    def _layout_of(self, sited: list[tuple[Any, bool]], label: str) -> MeshLayout:
+        earlier = self._layout.parts if self._layout else []
+        parts = []
+        for index, (dataset, at_cells) in enumerate(sited):
+            part = earlier[index].carried_to(dataset, at_cells) if index < len(earlier) else None
+            if part is None:
+                check_well_formed([dataset], label)
+            parts.append(part or Part(dataset, at_cells))
+        return self._layout if self._layout and parts == earlier else MeshLayout(parts, label)
+
     def _check_holders(self, lacking: int, name: str, label: str) -> None:
         """Solid blocks beside the fluid never have the array, but a block that loses it is damaged."""
-        if self._parts_without_array is None:
-            self._parts_without_array = lacking
-        if lacking and not self._parts_without_array:
-            raise InputError(f"A part of {label} lacks {name!r}, so it may be incomplete. Write it again.")
+        self._first = self._first or (lacking, label)
+        if bool(lacking) != bool(self._first[0]):
+            culprit = label if lacking else self._first[1]
+            raise InputError(f"A part of {culprit} lacks {name!r}, so it may be incomplete. Write it again.")
 
 
 def check_well_formed(datasets: Iterable[Any], label: str) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-from vtkmodules.vtkIOEnSight import vtkEnSightGoldCombinedReader
+import numpy as np
+from vtkmodules.vtkIOEnSight import vtkEnSightGoldCombinedReader, vtkGenericEnSightReader
 
 from . import Series
 from .ensight_case import Entry, entries_of
@@ -17,11 +16,18 @@ from .vtk_common import steps_of, watching
 def open_series(path: Path) -> Series:
     entries = entries_of(path)
     _check_whole(entries)
-    reader = vtkEnSightGoldCombinedReader()
+    is_text = encoding_of(entries[0].files[0]) == "text"
+    # The newer reader keeps the geometry between steps, but stumbles on a blank description in text.
+    reader = vtkGenericEnSightReader() if is_text else vtkEnSightGoldCombinedReader()
     with watching(path):
         reader.SetCaseFileName(str(path.absolute()))
         reader.UpdateInformation()
-    return Series(steps_of(reader, path), [path, *(file for entry in entries for file in entry.files)])
+    # The older one rounds times to float32.
+    exact = {np.float32(time): float(time) for entry in entries for time in entry.times} if is_text else {}
+    steps = [
+        step._replace(time=step.time and exact.get(np.float32(step.time), step.time)) for step in steps_of(reader, path)
+    ]
+    return Series(steps, [path, *(file for entry in entries for file in entry.files)])
 
 
 def _check_whole(entries: list[Entry]) -> None:

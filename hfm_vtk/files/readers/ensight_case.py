@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +11,12 @@ import numpy as np
 from ...core.errors import InputError
 from . import damaged, existing
 
-_ENTRY = re.compile(r"^[ \t]*([a-z][a-z ]*?)[ \t]*:(.*(?:\n[ \t]*[-+.\d].*)*)", re.M)
+_ENTRY = re.compile(r"^[ \t]*([a-z][a-z_ ]*?)[ \t]*:(.*(?:\n\s*[-+.\d].*)*)", re.M)
 _VARIABLE = re.compile(r"(scalar|vector|tensor symm|tensor asym) per (node|element)")
+_VARIABLES = re.compile(
+    r"^\s*VARIABLE\s*$((?s:.*?))(?:^\s*(?:TIME|FILE|MATERIAL|SCRIPTS|BLOCK_CONTINUATION)\s*$|\Z)", re.M
+)
+_VARIABLE_LINE = re.compile(r"(complex )?(constant|scalar|vector|tensor a?symm?) per [a-z ]+:.*|\s*([-+.\d].*)?")
 _COMPONENTS = {"scalar": 1, "vector": 3, "tensor symm": 6, "tensor asym": 9}
 
 
@@ -30,10 +33,20 @@ class Entry(NamedTuple):
         return self.files[0 if time is None or len(self.files) == 1 else np.abs(self.times - time).argmin()]
 
 
+def _lines(path: Path) -> list[tuple[str, str]]:
+    text = re.sub(r"#.*", "", path.read_text("utf-8", "surrogateescape"))
+    for line in "".join(_VARIABLES.findall(text)).splitlines():
+        # VTK would wait for ever at such a line.
+        if not _VARIABLE_LINE.fullmatch(line):
+            raise InputError(
+                f"{path} has the line {line[:40]!r}, which is cut off, indented or no variable. Correct it."
+            )
+    return [(" ".join(key.split()), value) for key, value in _ENTRY.findall(text)]
+
+
 def entries_of(path: Path) -> list[Entry]:
     """The geometry first."""
-    text = re.sub(r"#.*", "", path.read_text("utf-8", "surrogateescape"))
-    lines = [(" ".join(key.split()), value) for key, value in _ENTRY.findall(text)]
+    lines = _lines(path)
     if "type" in dict(lines) and "gold" not in dict(lines)["type"].lower():
         raise InputError(f"{path} is not an EnSight Gold case. Export it as one.")
     try:
@@ -58,7 +71,7 @@ def _sets(lines: list[tuple[str, str]], path: Path) -> dict[str, dict[str, list[
         if key in ("time set", "file set"):
             current = sets[f"{key} {value.split()[0]}"] = {}
         elif key.endswith(" file"):
-            current[key.removesuffix(" file")] = existing(path, value.strip()).read_text().split()
+            current[key.removesuffix(" file")] = existing(path, _words(value)[-1]).read_text().split()
         else:
             current.setdefault(key, []).extend(value.split())
     return sets
@@ -66,7 +79,7 @@ def _sets(lines: list[tuple[str, str]], path: Path) -> dict[str, dict[str, list[
 
 def _entry(value: str, names: int, sets: dict[str, dict[str, list[str]]], path: Path) -> Entry:
     """From '[time set] [file set] [description] file', of which `names` are not numbers."""
-    words = shlex.split(value.partition("change_coords_only")[0].splitlines()[0].replace("\\", "/"))
+    words = _words(value)
     pattern, numbers = words[-1], [word for word in words[:-names] if word.isdigit()]
     if not numbers and "*" not in pattern:
         return Entry(np.empty(0), [existing(path, pattern)], False)
@@ -85,3 +98,9 @@ def _entry(value: str, names: int, sets: dict[str, dict[str, list[str]]], path: 
     return Entry(
         times, [existing(path, pattern.replace(stars, f"{int(i):0{len(stars)}}")) for i in indices], len(numbers) > 1
     )
+
+
+def _words(value: str) -> list[str]:
+    """The words of an entry up to its file's name, which may be quoted."""
+    line = value.partition("\n")[0].partition("change_coords_only")[0]
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)]

@@ -49,8 +49,8 @@ def regions_of(case: Path) -> list[str]:
 
 def copies_of(case: Path, region: str) -> list[Copy]:
     """The copies worth reading, the one with most times first."""
-    count = sum(1 for folder in case.glob("processor*") if re.fullmatch(r"processor\d+", folder.name))
-    pieces = [case / f"processor{rank}" for rank in range(count)]
+    ranks = {int(found[1]) for item in case.glob("*") if (found := re.fullmatch(r"processor(\d+)", item.name))}
+    pieces = [case / f"processor{rank}" for rank in sorted(ranks.union(range(len(ranks))))]
     copies = [
         Copy(roots, region, {time: name for root in roots for time, name in _times(root)})
         for roots in ([case], pieces)
@@ -103,7 +103,7 @@ def _times(root: Path) -> Iterator[tuple[float, str]]:
 
 
 def _check_whole(copy: Copy, case: Path) -> None:
-    needed = [root / name for root in copy.roots for name in ("constant", *copy.times.values())]
+    needed = [root / name for root in copy.roots for name in ("", "constant", *copy.times.values())]
     if copy.roots != [case]:
         # The last processor's folder leaves no gap when it is lost, but its neighbours name it.
         for boundary in (file for file in copy.mesh_files() if file.name.startswith("boundary")):

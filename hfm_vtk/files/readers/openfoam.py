@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkIOGeometry import vtkOpenFOAMReader
 from vtkmodules.vtkIOParallel import vtkPOpenFOAMReader
 
@@ -16,6 +17,7 @@ from ...meshes.blocks import matching, named_blocks
 from ...meshes.sampling import leaves, shallow_copy
 from . import Series, Step, damaged
 from .foam_files import Copy, check_length, copies_of, fields_in, head, regions_of, stored
+from .foam_start import has_directives, internal_values
 from .vtk_common import times_of, watching
 
 _INTERNAL = "internalMesh"
@@ -103,18 +105,23 @@ class _Reader:
         return {name: own[name] for name in matching(self._parts or [_INTERNAL], own, self.case)}
 
     def load(self, time: float | None, fields: list[str] | None) -> Any:
-        """The mesh with these fields, or with all."""
+        """The mesh with these fields, or with all that can be had."""
         folders = [] if time is None else self.copy.folders(time)
-        fields = list(fields_in(folders[0])) if fields is None else fields
-        for file in (folder / name for folder in folders for name in fields):
+        names = list(fields_in(folders[0])) if fields is None else fields
+        for file in (folder / name for folder in folders for name in names):
             check_length(file)
-        mesh = self._read(time, fields, folders[0] if folders else self.case)
+        # Solvers and decomposePar expand all directives as they write.
+        is_start = len(folders) == 1 and time == min(self.copy.times) and list(self._patches) == [_INTERNAL]
+        by_hand = [name for name in names if is_start and has_directives(folders[0] / name)]
+        mesh = self._read(time, [name for name in names if name not in by_hand], [*folders, self.case][0])
         parts = [shallow_copy(part) for part in leaves(mesh) if part.GetNumberOfCells()]
         if not parts:
             raise InputError(f"{listed(self._patches)} in {self.case} has no cells or faces. Name another part.")
-        for name in fields:
+        for name in by_hand:
+            _add_start(folders[0] / name, parts[0], is_needed=fields is not None)
+        for name in set(names).difference(by_hand):
             if not all(part.GetCellData().HasArray(name) for part in parts):
-                raise damaged(folders[0] / name, "it holds no values that can be read without running code")
+                raise damaged(folders[0] / name, "VTK finds no values in it")
         return parts[0] if len(parts) == 1 else named_blocks([("", part) for part in parts])
 
     def _read(self, time: float | None, fields: list[str], folder: Path) -> Any:
@@ -130,3 +137,16 @@ class _Reader:
         with watching(self.case):
             reader.UpdateTimeStep(time or 0.0)
         return reader.GetOutputDataObject(0)
+
+
+def _add_start(path: Path, mesh: Any, is_needed: bool) -> None:
+    values, count = internal_values(path, fields_in(path.parent)[path.name]), mesh.GetNumberOfCells()
+    if values is None:
+        if is_needed:
+            raise InputError(f"{path} computes its values by code, which is never run. Rename its folder to skip it.")
+        return
+    if len(values) not in (1, count):
+        raise damaged(path, f"it has {len(values):,} values for {count:,} cells")
+    array = numpy_to_vtk(values.repeat(count // len(values), axis=0).astype("f4"), deep=True)
+    array.SetName(path.name)
+    mesh.GetCellData().AddArray(array)

@@ -41,7 +41,7 @@ def watching(path: Path) -> Iterator[None]:
     text = log.GetOutput()
     failure = _FAILURE.search(text.decode(errors="replace") if isinstance(text, bytes) else text)
     if failure:
-        raise damaged(path, (failure[1] or failure[2] or "VTK cannot read it")[:200])
+        raise damaged(path, (failure[1] or failure[2] or "VTK cannot read it")[:500])
 
 
 def ends(path: Path) -> tuple[bytes, bytes, int]:
