@@ -1,6 +1,7 @@
 """The cost of reading and checking a series, against the stock reader and against its size.
 
-python benchmarks/reading.py [--side 40] [--steps 20]. Times are CPU times, the best of a few runs. Exits with 1 on a miss.
+python benchmarks/reading.py [--side 40] [--steps 20] [--only NAME]
+Times are CPU times, the best of a few runs. Exits with 1 on a miss.
 """
 
 from __future__ import annotations

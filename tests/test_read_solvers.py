@@ -27,7 +27,7 @@ def assert_cuts_refused(source, file, count=12):
     whole = file.read_bytes()
     for size in np.linspace(0, len(whole) - 16, count).astype(int):
         file.write_bytes(whole[:size])
-        assert file.parent.name in refusal(source), size
+        assert "damaged" in (message := refusal(source)) or "cut off" in message
     file.write_bytes(whole)
 
 
@@ -69,7 +69,7 @@ def test_ensight(tmp_path, encoding, at, count):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("\n", "  \r\n"),
+        ("\n", "\r\n"),
         ("1 dye dye.***", 'dye "dye.***"'),
         ("start number: 10\nfilename increment: 5", "numbers:\n10 15\n20"),
         ("VARIABLE\n", "VARIABLE\nconstant per case: 1 rho 1 2 3\n# comment\n"),

@@ -1,7 +1,9 @@
 """Series of VTK files, whole and damaged."""
 
 import json
+import re
 
+import h5py
 import numpy as np
 import pytest
 import pyvista as pv
@@ -210,6 +212,46 @@ def test_a_plain_mesh(tmp_path, suffix):
     pv.Sphere().save(tmp_path / f"wall{suffix}")
     meshes = read_meshes(tmp_path / f"wall{suffix}")
     assert (len(meshes), meshes.times, meshes[0].n_cells) == (1, None, pv.Sphere().n_cells)
+
+
+@pytest.mark.parametrize("suffix", [".stl", ".ply"])
+@pytest.mark.parametrize("binary", [True, False])
+def test_a_cut_surface_is_refused(tmp_path, suffix, binary):
+    path = tmp_path / f"wall{suffix}"
+    pv.Sphere().save(path, binary=binary)
+    assert read_meshes(path)[0].n_cells == pv.Sphere().n_cells
+    path.write_bytes(path.read_bytes()[:-500])
+    assert f"{path.name} is damaged" in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new"),
+    [
+        (".vts", rb"0 4 0 3 0 0", b"0 999 0 999 0 499"),
+        (".vti", rb"0 4 0 3 0 0", b"0 999 0 999 0 499"),
+        (".vtp", rb'Polys="12', b'Polys="500000000'),
+        (".vtk", rb"CELLS \d+ \d+", b"CELLS 13 500000000"),
+    ],
+)
+def test_an_absurd_size_is_refused_unread(tmp_path, suffix, old, new):
+    path = tmp_path / f"a{suffix}"
+    dyed(MESHES[suffix], 0).save(path)
+    path.write_bytes(re.sub(old, new, path.read_bytes()))
+    assert "claims 500,000,000" in refusal(path)
+
+
+def test_an_absurd_count_in_vtkhdf_is_refused(tmp_path):
+    GRID.save(tmp_path / "a.vtkhdf")
+    with h5py.File(tmp_path / "a.vtkhdf", "r+") as file:
+        file["VTKHDF/NumberOfPoints"][0] = 500_000_000
+    assert "claims 500,000,000" in refusal(tmp_path / "a.vtkhdf")
+
+
+def test_a_block_that_lacks_the_array_at_first_is_refused(tmp_path):
+    for step, time in enumerate(TIMES):
+        far = box(3, 4, 1, origin=(5, 0, 0))
+        pv.MultiBlock([dyed(IMAGE, time), dyed(far, time) if step else far]).save(tmp_path / f"m{step}.vtm")
+    assert "m0.vtm lacks" in refusal(tmp_path, times=TIMES)
 
 
 def test_what_is_not_a_series_is_refused(tmp_path):

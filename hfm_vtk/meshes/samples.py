@@ -17,6 +17,8 @@ from .mesh_layout import MeshLayout
 from .parts import Part
 from .sampling import leaves
 
+_MAX_POINTS = 2_000_000_000
+
 
 class MeshSampler:
     """Samples one step after another. A mesh that equals the last one is not processed again."""
@@ -59,8 +61,12 @@ class MeshSampler:
 
 
 def check_well_formed(datasets: Iterable[Any], label: str) -> None:
-    if not all(map(is_well_formed, datasets)):
-        raise InputError(f"{label} is damaged: its cells use points that it does not have. Write it again.")
+    for dataset in datasets:
+        # A regular grid needs no bytes for its points, so the size of its file sets no limit.
+        if dataset.GetNumberOfPoints() > _MAX_POINTS:
+            raise InputError(f"{label} claims more than {_MAX_POINTS:,} points. Crop it, or make it coarser.")
+        if not is_well_formed(dataset):
+            raise InputError(f"{label} is damaged: its cells use points that it does not have. Write it again.")
 
 
 def stored_time(mesh: Any) -> float | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from vtkmodules.vtkIOEnSight import vtkEnSightGoldCombinedReader, vtkGenericEnSightReader
 
-from . import Series
+from . import Series, damaged
 from .ensight_case import Entry, entries_of
 from .ensight_walk import check_all_steps, encoding_of, walk_geometry, walk_variable
 from .vtk_common import steps_of, watching
@@ -40,10 +40,13 @@ def _check_whole(entries: list[Entry]) -> None:
     encoding = encoding_of(geometry.files[0])
     counts = {file: walk_geometry(file, encoding) for file in geometry.files}
     for entry in (entry for entry in variables if not entry.in_file_set):
+        covered = {}
         for file, time in zip(entry.files, [*entry.times, None]):
             # Where only the coordinates change, later geometries may leave out the elements.
             first, own = counts[geometry.files[0]], counts[geometry.file_at(time)]
             parts = {
                 number: {**first.get(number, {}), **part} if len(part) < 2 else part for number, part in own.items()
             }
-            walk_variable(file, encoding, parts, entry.components, entry.at_nodes)
+            covered[file] = walk_variable(file, encoding, parts, entry.components, entry.at_nodes)
+        if len(geometry.files) == 1 and len(set(covered.values())) > 1:
+            raise damaged(min(covered, key=covered.__getitem__), "it has fewer parts than the other steps")

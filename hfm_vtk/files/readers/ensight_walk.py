@@ -51,6 +51,9 @@ class _Text:
     """One value a line, or one element."""
 
     def __init__(self, data: np.ndarray) -> None:
+        last = data[-_LINE:].tobytes().rpartition(b"\n")[2].rstrip()
+        if len(last) % 10 and len(last) % 12:  # The widths of integers and of reals.
+            raise ValueError("it stops inside a number")
         self._data, self._place = data.tobytes().rstrip() + b"\n", 0
         self._starts = np.append(0, np.flatnonzero(np.frombuffer(self._data, np.uint8) == ord("\n")) + 1)
 
@@ -138,8 +141,9 @@ def _block(file: _Binary | _Text, words: list[str]) -> dict[str, int]:
     return {"coordinates": nodes, "block": math.prod(max(size - 1, 1) for size in sizes)}
 
 
-def walk_variable(path: Path, encoding: str, counts: Counts, components: int, at_nodes: bool) -> None:
-    """A variable may leave out whole parts, but no section of one."""
+def walk_variable(path: Path, encoding: str, counts: Counts, components: int, at_nodes: bool) -> int:
+    """The number of parts with values. A variable may leave out whole parts, but no section of one."""
+    parts = 0
     with _walking(path, encoding) as file:
         file.line()
         due: dict[str, int] = {}
@@ -147,6 +151,7 @@ def walk_variable(path: Path, encoding: str, counts: Counts, components: int, at
             kind, *words = file.line().split()
             if kind == "part" and not any(due.values()):
                 number = int(file.integers(1)[0])
+                parts += 1
                 if number not in counts:
                     raise ValueError(f"the geometry has no part {number}, so one of the two is cut off")
                 due = {name: count for name, count in counts[number].items() if (name == "coordinates") == at_nodes}
@@ -164,6 +169,7 @@ def walk_variable(path: Path, encoding: str, counts: Counts, components: int, at
                 file.skip(count)
         if any(due.values()):
             raise ValueError("it stops inside a part")
+    return parts
 
 
 def check_all_steps(path: Path, steps: int) -> None:

@@ -6,15 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import h5py
+import numpy as np
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
-from . import Series, Step
+from . import Series, Step, damaged
 from .hdf5_storage import check_file
 from .vtk_common import as_mesh, run, times_of, watching
 
 
 def open_series(path: Path) -> Series:
     sources = [path, *check_file(path)]
+    _check_counts(path)
     reader = vtkHDFReader()
     with watching(path):
         reader.SetFileName(str(path))
@@ -25,6 +28,21 @@ def open_series(path: Path) -> Series:
         return Series([Step(str(path), lambda: run(vtkHDFReader(), path), times[0] if times else None)], sources)
     steps = [Step(f"step {k} of {path}", partial(_load, reader, path, k), time) for k, time in enumerate(times)]
     return Series(steps, sources)
+
+
+def _check_counts(path: Path) -> None:
+    """VTK takes memory by these counts, before it looks at the arrays."""
+    sizes, claims = [0], [0]
+
+    def note(name: str, member: Any) -> None:
+        if isinstance(member, h5py.Dataset) and member.size:
+            sizes.append(member.size)
+            claims.append(int(np.max(member)) if name.rpartition("/")[2].startswith("NumberOf") else 0)
+
+    with h5py.File(path, "r") as file:
+        file.visititems(note)
+    if max(claims) > max(sizes):
+        raise damaged(path, f"it claims {max(claims):,} values, and its largest array has {max(sizes):,}")
 
 
 def _load(reader: vtkHDFReader, path: Path, step: int) -> Any:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import mmap
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,20 +14,30 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import VTK_CHAR
 from vtkmodules.vtkIOLegacy import vtkGenericDataObjectReader
 
-from . import Series, Step, damaged
+from . import Series, Step, check_claim
 from .vtk_common import ends, run
 
 _ASCII = re.compile(rb".*\n.*\n\s*ASCII", re.I)
 _COUNT = re.compile(rb"^(?:POINTS|POINT_DATA|CELL_DATA|CELLS)\s+(\d+)", re.M)
+_CELL_LISTS = {b"UNSTRUCTURED_GRID": [b"CELLS"], b"POLYDATA": [b"VERTICES", b"LINES", b"POLYGONS", b"TRIANGLE_STRIPS"]}
+_SIZES = re.compile(rb"\n\w+ +(\d+) +(\d+)")
 
 
 def open_series(path: Path) -> Series:
-    head, tail, size = ends(path)
-    claimed = max(map(int, _COUNT.findall(head)), default=0)
-    if claimed > size:
-        raise damaged(path, f"it claims {claimed:,} points or cells in {size:,} bytes")
+    head, tail, _ = ends(path)
+    check_claim(path, max([*map(int, _COUNT.findall(head)), *_cell_counts(path, head)], default=0))
     unterminated = bool(_ASCII.match(head)) and not tail[-1:].isspace()
     return Series([Step(str(path), partial(_load, path, unterminated))], [path])
+
+
+def _cell_counts(path: Path, head: bytes) -> Iterator[int]:
+    """The sizes that the lists of cells claim. They come after the points, far from the head."""
+    for kind, keywords in _CELL_LISTS.items():
+        if kind in head:
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                for start in (data.find(b"\n" + keyword + b" ") for keyword in keywords):
+                    sizes = _SIZES.match(data[start : start + 80]) if start > 0 else None
+                    yield from map(int, sizes.groups() if sizes else ())
 
 
 def _load(path: Path, unterminated: bool) -> Any:

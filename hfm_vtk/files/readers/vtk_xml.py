@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 
 from vtkmodules import vtkIOXML
 
-from . import Series, Step, beside, damaged, open_file
+from . import Series, Step, beside, check_claim, damaged, open_file
 from .vtk_common import blocks_of, ends, run
 
 _STRUCTURED_PIECES = ("PImageData", "PRectilinearGrid", "PStructuredGrid")
@@ -24,8 +25,9 @@ _COMPOSITE_READERS = {
 }
 _TYPE = re.compile(rb"""<VTKFile[^>]*?\stype\s*=\s*["'](\w+)""")
 _PIECE = re.compile(rb"""<(?:Piece|DataSet)\b[^>]*?\s(?:Source|file)\s*=\s*(["'])(.*?)\1""")
-_COUNT = re.compile(rb"""NumberOf(?:Points|Cells)\s*=\s*["']\s*(\d+)""")
-_MAX_POINTS_PER_BYTE = 1000  # No compression gets near this.
+_COUNT = re.compile(rb"""NumberOf(?:Points|Cells|Polys|Lines|Verts|Strips|Tuples|Components)\s*=\s*["']\s*(\d+)""")
+_EXTENT = re.compile(rb"""\bExtent\s*=\s*["'](\s*-?\d+(?:\s+-?\d+){5})""")
+_VALUES_ON_GRID = re.compile(rb"<(?:PointData|CellData|Points)\b[^>]*>\s*<DataArray")
 
 
 def open_series(path: Path) -> Series:
@@ -54,13 +56,15 @@ def _load(path: Path, kind: str) -> Any:
 
 def _check_ends(path: Path) -> tuple[str, bytes]:
     """The file's type and first bytes, if it is whole. VTK reads some cut files without a word."""
-    head, tail, size = ends(path)
+    head, tail, _ = ends(path)
     kind = _TYPE.search(head)
     if kind is None:
         raise damaged(path, "it does not begin as a VTK XML file does")
     if b"</VTKFile>" not in tail:
         raise damaged(path, "it stops before its closing tag")
-    claimed = max(map(int, _COUNT.findall(head)), default=0)
-    if claimed > _MAX_POINTS_PER_BYTE * size:
-        raise damaged(path, f"it claims {claimed:,} points or cells in {size:,} bytes")
+    claims = list(map(int, _COUNT.findall(head)))
+    for extent in _EXTENT.findall(head) if _VALUES_ON_GRID.search(head) else ():
+        limits = list(map(int, extent.split()))
+        claims.append(math.prod(high - low + 1 for low, high in zip(limits[::2], limits[1::2])))
+    check_claim(path, max(claims, default=0), compressed=True)
     return kind[1].decode(), head
