@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from paraview.modules.vtkRemotingCore import vtkProcessModule
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkTable
 from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
@@ -18,7 +16,7 @@ import hfm_vtk
 
 from ...core.errors import HFMError
 from ...core.times import Clock
-from . import ranks
+from . import ranks, window
 from .algorithm import OFFERED, FlowAlgorithm, give_type, publish_times, published_times, wanted_time
 from .messages import in_panel_words
 from .panels import AUTOMATIC, FIT_SETTINGS
@@ -37,8 +35,11 @@ class FitFilter(FlowAlgorithm):
     def __init__(self) -> None:
         super().__init__(inputs=2, outputs=2)
         self._settled_for: object = None  # the inputs' version and the options that the keeper last heard of
-        self._again = False
+        self._pressed: str | None = None  # a button that asks for a fit
         self._polled = False
+        self._shown: object = None  # the model in the output
+        self._recolour, self._never_coloured = False, True
+        self._retimed = False
         self._time: float | None = None
 
     @cached_property
@@ -55,16 +56,20 @@ class FitFilter(FlowAlgorithm):
             self._keeper.training.stop()
 
     def FitAgain(self) -> None:
-        self._again = True
+        self._pressed = "again"
+        self.Modified()
+
+    def Resume(self) -> None:
+        self._pressed = "resume"
         self.Modified()
 
     def GetNeedsUpdate(self) -> bool:
         """ParaView's window asks this several times a second."""
         self._polled = True
-        if self._keeper.poll():
+        recolour = window.in_window() and self._tend_window()
+        if news := self._keeper.poll():
             self.Modified()
-            return True
-        return self._again
+        return news or recolour or self._pressed is not None
 
     def FillInputPortInformation(self, port: int, information: Any) -> int:
         information.Set(vtkAlgorithm.INPUT_IS_OPTIONAL(), int(port > 0))
@@ -92,16 +97,19 @@ class FitFilter(FlowAlgorithm):
         from ...meshes.sampling import with_fields
 
         upstream, keeper = Upstream(self), self._keeper
-        if self._again or self._settled_for != (upstream.version(), self.options):
+        if self._pressed or self._settled_for != (upstream.version(), self.options):
             with upstream.borrowed():
                 self._lead(upstream) if ranks.is_first() else self._follow(upstream)
-            self._again, self._settled_for = False, (upstream.version(), dict(self.options))
+            self._pressed, self._settled_for = None, (upstream.version(), dict(self.options))
         _show_text(vtkDataObject.GetData(outputs, _STATUS), self._status())
         mesh = self.GetInputDataObject(0, 0)
         if keeper.error is not None:
             output.Initialize()
         elif keeper.model is not None:
             self.show_flow(output, keeper.model, mesh, self._time)
+            # A fit that was found again is there on Apply, or comes with a state file's own colours.
+            self._recolour |= keeper.model is not self._shown and keeper.has_trained
+            self._shown = keeper.model
         else:
             # The arrays are there from the start, so that the view and later filters can be set up meanwhile.
             output.ShallowCopy(with_fields(mesh, lambda points: _unknown(self.fields(), len(points))))
@@ -135,12 +143,22 @@ class FitFilter(FlowAlgorithm):
         at_points = array is not None and association == vtkDataObject.FIELD_ASSOCIATION_POINTS
         selection = Selection(array, at_points, self._input_times(), self._dt(), bool(self.options["Steady"]))
         snapshots = collect(upstream, selection)
-        self._keeper.want(snapshots, settings, self.path("ModelFile"), watched, self._again)
+        self._keeper.want(snapshots, settings, self.path("ModelFile"), watched, self._pressed)
+
+    def _tend_window(self) -> bool:
+        """Whether the view has changed."""
+        if self._settled_for is not None and self._retimed != (self._dt() is not None):
+            self._retimed = not self._retimed
+            window.ignore_times(list(Upstream(self).producers()), self._retimed)
+        if not self._recolour:
+            return False
+        first, self._recolour, self._never_coloured = self._never_coloured, False, False
+        window.follow_flow(self, OFFERED, first and bool(self.GetFields().ArrayIsEnabled("velocity")))
+        return True
 
     def _is_watched(self) -> bool:
         """Whether a window will ask for news. It asks only the first rank, so several must wait for the fit."""
-        in_window = Path(vtkProcessModule.GetProcessModule().GetProgramPath()).name.startswith("paraview")
-        return ranks.count() == 1 and (in_window or self._polled)
+        return ranks.count() == 1 and (window.in_window() or self._polled)
 
     def _dt(self) -> float | None:
         return self.options.get("TimeStep") or None
@@ -163,10 +181,13 @@ class FitFilter(FlowAlgorithm):
         if keeper.model is None:
             return "Fitting: starting"
         facts = keeper.model.describe()
-        progress = f"{facts.get('done', 1):.0%}, misfit {facts['misfit']:.1%}"
+        progress = f"{facts['done']:.0%}, misfit {facts['misfit']:.1%}"
         if keeper.training is not None:
             return f"Fitting: {progress}"
-        notes = facts.get("warnings", []) if facts.get("finished", True) else [f"Fit stopped at {progress}"]
+        outcome = f"Fitted: misfit {facts['misfit']:.1%}" if facts["finished"] else f"Stopped: {progress}"
+        if facts["expected_error"] is not None:
+            outcome += f", expected error {facts['expected_error']:.1%}"
+        notes = [outcome, *facts["warnings"]]
         return "\n".join(textwrap.fill(in_panel_words(note), 60) for note in notes)
 
 

@@ -21,19 +21,21 @@ class FitKeeper:
         self.error: HFMError | None = None
         self.training: Training | None = None
         self.store: FitStore | None = None
+        self.has_trained = False
         self._voice = voice
         self._own: set[str] = set()  # the fingerprints that this filter has had
 
     def want(
-        self, snapshots: Snapshots, settings: Mapping[str, Any], file: Path | None, watched: bool, again: bool
+        self, snapshots: Snapshots, settings: Mapping[str, Any], file: Path | None, watched: bool, pressed: str | None
     ) -> None:
-        """Have the fit of these data and settings. Unless asked `again`, one in hand or in the file will do."""
+        """Have the fit of these data and settings. One in hand or in the file will do, unless a button was `pressed`."""
         store = FitStore(file, fingerprint(snapshots, settings))
-        if again or self.store is None or self.store.fingerprint != store.fingerprint:
+        if pressed == "again" or self.store is None or self.store.fingerprint != store.fingerprint:
             self.drop()
         self.store, self.error = store, None
         self._own.add(store.fingerprint)
-        if not again and self.training is None and (found := store.find()) is not None:
+        found = None if pressed == "again" or self.training is not None else store.find()
+        if found is not None and pressed is None:
             if self.model is None:
                 self._voice.say(f"Found this fit in {store.path}\n{found.summary()}")
             self.model = found
@@ -41,18 +43,21 @@ class FitKeeper:
         store.check()
         if self.training is not None:
             return
-        if self.model is not None:
+        if found is None and self.model is not None:
             self._keep(self.model)  # Only the file is new.
             return
         self._voice.say(f"Fitting {snapshots.array!r}: {len(snapshots)} snapshots, {snapshots.counts.sum():,} samples")
-        self.training = Training(snapshots, settings, self._voice, watched)
+        start = {} if found is None else {"start": store.path}
+        self.model, self.has_trained = found, True
+        self.training = Training(snapshots, {**settings, **start}, self._voice, watched)
 
     def poll(self) -> bool:
         """Whether there is something new to show."""
         if (training := self.training) is None:
             return False
         try:
-            changed, self.model = training.poll(), training.model
+            if changed := training.poll():
+                self.model = training.model
             if training.ended and self.model is not None:
                 self.training = None
                 self._keep(self.model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 
 from paraview import print_error, print_warning
 from vtkmodules.vtkCommonCore import vtkOutputWindow
@@ -30,6 +31,7 @@ class Voice:
     def go_on(self, text: object) -> None:
         if ranks.is_first():
             vtkOutputWindow.GetInstance().DisplayText(f"{in_panel_words(text)}\n")
+            sys.stdout.flush()  # A batch job's log would get it only at the end.
 
     def warn(self, text: object) -> None:
         if ranks.is_first():

@@ -90,7 +90,7 @@ FIT = "".join(
         _ARRAY,
         _TIME_STEP.xml(),
         _STEADY.xml(),
-        group("Fluid, in the data's units (-1: infer)", *_FLUID),
+        group("Fluid (-1: infer)", *_FLUID),
         group(
             "Fit (0: automatic)",
             *_TRAINING,
@@ -102,7 +102,8 @@ FIT = "".join(
             ),
         ),
         button("Stop", "Stop", "End the fit now, and keep the flow as it stands."),
-        button("Fit Again", "FitAgain", "Start anew with the same data and settings, as after Stop."),
+        button("Resume", "Resume", "Train the kept flow further, for as long again."),
+        button("Fit Again", "FitAgain", "Start anew with the same data and settings."),
         _FIELDS,
         _PRESSURE,
         _TIMES,
@@ -124,7 +125,7 @@ FORCES = "".join(
         '<Documentation short_help="The force of a fitted flow on a wall, over time."/>',
         mesh_input("Input", 0, "The wall: a surface, or a curve in 2D."),
         _SAVED_MODEL,
-        group("Drag and lift coefficients (0: none)", *REFERENCE_SETTINGS),
+        group("Drag and lift (0: none)", *REFERENCE_SETTINGS),
         _PRESSURE,
         _RELOAD,
     ]

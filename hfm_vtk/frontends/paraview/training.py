@@ -57,7 +57,7 @@ class Training:
             if self._result.exists():
                 self.model = load(self._result)
             elif self._stopping:
-                raise FitError("Stopped before there was a flow to keep. Press Fit Again to start anew.")
+                raise FitError("Stopped before the training began. Press Resume to start it.")
             else:
                 raise self._program.failure()
         finally:
