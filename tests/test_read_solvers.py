@@ -23,11 +23,11 @@ from hfm_vtk.files.reading import read_meshes
 BOX = box(5, 4, 3)
 
 
-def assert_cuts_refused(source, file, count=12):
+def assert_cuts_refused(source, file, count=12, **options):
     whole = file.read_bytes()
     for size in np.linspace(0, len(whole) - 16, count).astype(int):
         file.write_bytes(whole[:size])
-        assert "damaged" in (message := refusal(source)) or "cut off" in message
+        assert "damaged" in (message := refusal(source, **options)) or "cut off" in message
     file.write_bytes(whole)
 
 
@@ -98,7 +98,7 @@ def test_results_that_meshio_reads(tmp_path, capfd, suffix, name):
         mesh.write(tmp_path / f"{step}{suffix}", name)
     assert_dye(read(tmp_path, times=TIMES), 60, 3)
     capfd.readouterr()
-    assert_cuts_refused(tmp_path, tmp_path / f"0{suffix}")
+    assert_cuts_refused(tmp_path, tmp_path / f"0{suffix}", times=TIMES)
     assert capfd.readouterr() == ("", "")
 
 

@@ -51,8 +51,9 @@ class _Text:
     """One value a line, or one element."""
 
     def __init__(self, data: np.ndarray) -> None:
-        last = data[-_LINE:].tobytes().rpartition(b"\n")[2].rstrip()
-        if len(last) % 10 and len(last) % 12:  # The widths of integers and of reals.
+        last = data[-_LINE:].tobytes().rpartition(b"\n")[2].rstrip(b"\r")
+        self._is_open = bool(last.strip())  # Whether the last line has no end, and so may be cut.
+        if self._is_open and len(last) % 10 and len(last) % 12:  # The widths of integers and of reals.
             raise ValueError("it stops inside a number")
         self._data, self._place = data.tobytes().rstrip() + b"\n", 0
         self._starts = np.append(0, np.flatnonzero(np.frombuffer(self._data, np.uint8) == ord("\n")) + 1)
@@ -67,7 +68,9 @@ class _Text:
         return np.array(self._take(count if rows is None else rows).split(), np.int64)
 
     def skip(self, count: int, rows: int | None = None) -> None:
-        self._take(count if rows is None else rows)
+        text = self._take(count if rows is None else rows)
+        if self._is_open and not self.more() and len(text.split()) < count:
+            raise ValueError("it stops inside an element")
 
     def _take(self, rows: int) -> bytes:
         start, self._place = self._place, self._place + rows

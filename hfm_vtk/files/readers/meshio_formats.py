@@ -27,6 +27,7 @@ _ENDINGS = {
     ".vol": rb"endmesh",
     ".post": rb"\$FIN",
     ".dato": rb"\$FIN",
+    ".avs": rb"\n\Z",
     ".ele": rb"\d",
 }
 _WAITING_READERS = ("ansys", "mdpa")
