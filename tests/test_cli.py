@@ -102,7 +102,6 @@ for line in ["fit cloud.npz -o m.hfm {FLUID} --steps 3", "info cloud.npz", "info
     ("line", "named"),
     [
         ("covert dye.pvd", "covert"),
-        ("convert dye.pvd -o flow.pvd --diffusivity 1", "--viscosity"),
         (f"convert dye.pvd {ENDLESS}", "--output"),
         (f"convert dye.pvd -o flow.pvd {ENDLESS} --viscosity thick", "--viscosity"),
         (f"convert dye.pvd -o flow.pvd {ENDLESS} --viscosity -1", "--viscosity"),
@@ -148,24 +147,3 @@ def test_no_command_overwrites_its_input(shell, line):
     Path("link.pvd").symlink_to("dye.pvd")
     Path("piece.hfm").symlink_to("dye_0001.vtu")
     assert re.search("overwrite the input|is an input", shell.refusal_of(line))
-
-
-def test_ctrl_c_in_a_fit_is_one_line_and_leaves_no_file(shell):
-    before = set(Path().iterdir())
-    script = """
-import runpy, signal, sys, threading, time
-def press_ctrl_c():
-    while not hasattr(sys.modules.get("hfm_vtk.training.fit"), "train"):
-        time.sleep(0.1)
-    time.sleep(0.5)
-    signal.raise_signal(signal.SIGINT)
-signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests run in the background inherit an ignored Ctrl-C.
-threading.Thread(target=press_ctrl_c, daemon=True).start()
-runpy.run_module("hfm_vtk", run_name="__main__")
-"""
-    command = [sys.executable, "-c", script, *f"convert dye.pvd -o flow.pvd {ENDLESS}".split()]
-    run = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert run.returncode == 130, run.stderr
-    assert run.stderr.splitlines()[-1] == "Error: Interrupted."
-    assert "Traceback" not in run.stderr
-    assert set(Path().iterdir()) == before

@@ -16,7 +16,7 @@ ALLOWED = {
     "core": {"numpy"},
     "meshes": {"core", "numpy", "vtkmodules"},
     "model": {"core", "meshes", "numpy"},
-    "training": {"core", "model", "numpy", "torch"},
+    "training": {"core", "model", "numpy", "scipy", "torch"},
     "files": {
         "core",
         "meshes",

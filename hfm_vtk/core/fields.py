@@ -26,6 +26,7 @@ FIELDS = {
         Field("velocity_gradient", (3, 3), "Entry [i, j] is du_i/dx_j"),
         Field("vorticity", (3,), "The curl of the velocity"),
         Field("q_criterion", (), "Half of rotation squared less strain squared; positive in vortex cores"),
+        Field("velocity_uncertainty", (), "The expected size of the velocity's error", written=True),
         Field("valid", (), "1 inside the region and time span of the data; elsewhere 0, and the rest NaN", True),
     )
 }

@@ -80,9 +80,10 @@ def propagate(
         stack[-1, :points], stack[-1, points:] = 1, 0
         backend.sin(angle, stack[:-1, :points])
         cosine = squared = None
-        if blocks:
+        if blocks or tape is not None:
             cosine = backend.empty(angle.shape, angle)
             backend.cos(angle, cosine)
+        if blocks:
             changes = blocks_of(stack[:-1, points:], blocks)
             backend.xp.multiply(slopes, cosine[:, plain:], out=changes[: len(slopes)])
         if laplacian:

@@ -22,12 +22,13 @@ class Scales:
     spreads: np.ndarray  # (d,)
     mid_time: float
     duration: float
-    dye_mean: float
-    dye_spread: float
+    dye_mean: float = 0.0
+    dye_spread: float = 1.0
+    steady: bool = False  # if so, the networks are not told the time
 
     @classmethod
-    def of(cls, frame: Frame, points: np.ndarray, time_span: tuple[float, float], dye: np.ndarray) -> Scales:
-        """From points spread evenly over the region, and concentration samples."""
+    def of(cls, frame: Frame, points: np.ndarray, time_span: tuple[float, float]) -> Scales:
+        """From points spread evenly over the region. The dye's own scales are left to be filled in."""
         local = frame.local(points)
         centre = local.mean(0)
         turn = principal_axes(local - centre)
@@ -36,8 +37,7 @@ class Scales:
             turn, spreads = np.eye(frame.dimension), local.std(0)
         first, last = time_span
         duration = (last - first) / math.sqrt(12)
-        mean, spread = float(dye.mean()), float(dye.std())
-        return cls(frame.world(centre), turn @ frame.axes, spreads, (first + last) / 2, duration, mean, spread)
+        return cls(frame.world(centre), turn @ frame.axes, spreads, (first + last) / 2, duration)
 
     @property
     def dimension(self) -> int:
@@ -63,11 +63,11 @@ class Scales:
     @property
     def directions(self) -> np.ndarray:
         """How fast the inputs change with time (row 0) and along each axis."""
-        return np.diag(np.r_[1, self.length / self.spreads]).astype(np.float32)
+        return np.diag(np.r_[not self.steady, self.length / self.spreads]).astype(np.float32)
 
     def inputs(self, points: np.ndarray, times: float | np.ndarray) -> np.ndarray:
         """(n, 1 + d). Offsets go in double precision, before float32 can lose a small region far from the origin."""
         inputs = np.empty((len(points), 1 + self.dimension), np.float32)
-        inputs[:, 0] = (times - self.mid_time) / self.duration
+        inputs[:, 0] = 0 if self.steady else (times - self.mid_time) / self.duration
         inputs[:, 1:] = (points - self.centre) @ (self.axes.T / self.spreads)
         return inputs

@@ -14,7 +14,7 @@ _IN_FILE_UNITS = "a length squared over a time, in the file's units"
 
 @dataclass(frozen=True)
 class Settings:
-    viscosity: float | None = None
+    viscosity: float | None = None  # None to have it inferred
     diffusivity: float | None = None
     seconds: float | None = None
     steps: int | None = None
@@ -22,8 +22,6 @@ class Settings:
     device: str | None = None
 
     def __post_init__(self) -> None:
-        if self.viscosity is None or self.diffusivity is None:
-            raise InputError(f"Give both --viscosity (kinematic) and --diffusivity, each {_IN_FILE_UNITS}.")
         self._check_number("viscosity", f"the kinematic viscosity, {_IN_FILE_UNITS}")
         self._check_number("diffusivity", _IN_FILE_UNITS, zero=True)
         self._check_number("seconds", "the time that the fit may take")

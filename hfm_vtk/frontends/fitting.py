@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import time
+import warnings
+from pathlib import Path
+from typing import Any
 
+from ..core.atomic import check_writable
 from ..core.errors import InputError
+from ..core.pressure import PressureScale, positive
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
-from ..model.model import Model
+from ..files.conditions import with_conditions
+from ..model.model import Model, load
 from .progress import ProgressDisplay
+
+
+class UnfinishedFit(UserWarning):
+    """A fit was stopped, and returned its model as it stood."""
 
 
 def fit(
@@ -20,17 +31,43 @@ def fit(
     steps: int | None = None,
     seed: int = 0,
     device: str | None = None,
+    density: float | None = None,
+    pressure_reference: Any = None,
+    start: Model | str | os.PathLike[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = 20,
+    resume: bool = False,
     progress: bool = True,
     started: float | None = None,
+    **conditions: Any,
 ) -> Model:
-    """Infer velocity and pressure from the snapshots."""
+    """Infer velocity and pressure from snapshots of concentration.
+
+    The viscosity is kinematic. It and the diffusivity are in the snapshots' units, and are inferred if left out.
+    `conditions` are `wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`.
+    `seconds` bounds the whole fit, counted from `started` (a `time.monotonic()`) or from now.
+    `start` is a model to train further. `checkpoint` is a file to keep the fit's progress in, which `resume` goes
+    on from. Ctrl-C or SIGTERM returns the model as it stands, marked as unfinished.
+    """
     started = time.monotonic() if started is None else started
     settings = Settings(viscosity, diffusivity, seconds, steps, seed, device)
     if not isinstance(snapshots, Snapshots):
         raise InputError(f"fit takes snapshots, not a {type(snapshots).__name__}. Get them from hfm_vtk.read.")
-    from ..training.fit import train
+    snapshots = with_conditions(snapshots, **conditions)
+    PressureScale(density, pressure_reference).check(snapshots.region)
+    start = start if start is None or isinstance(start, Model) else load(start)
+    checkpoint = None if checkpoint is None else Path(checkpoint)
+    if checkpoint:
+        check_writable(checkpoint, snapshots.sources)
+    elif resume:
+        raise InputError("resume=True needs a file to go on from. Give it as checkpoint=.")
+    from ..training.fit import Course, train
+    from ..training.team import leads
 
-    with ProgressDisplay(settings, progress) as display:
-        model = train(snapshots, settings, started, display.show)
+    with ProgressDisplay(settings, progress and leads()) as display:
+        every = positive(checkpoint_every, "--checkpoint-every")
+        model = train(snapshots, settings, Course(started, display.show, start, checkpoint, every, resume))
     display.say(model.summary())
-    return model
+    if not model.record["finished"]:
+        warnings.warn("The fit was stopped, so the model is unfinished.", UnfinishedFit, stacklevel=2)
+    return model.with_pressure(density, pressure_reference)

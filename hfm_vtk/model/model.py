@@ -37,6 +37,7 @@ class Model:
     diffusivity: float
     record: dict[str, Any]  # how the fit went, ready for JSON
     pressure_scale: PressureScale = field(default_factory=PressureScale)
+    history: dict[str, list[float]] = field(default_factory=dict)  # of the fit: a column for each measure
     _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
 
     @property
@@ -46,7 +47,9 @@ class Model:
     def predict(self, points: Any, time: float, fields: str | Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The fields at (n, 3) points, by name. Outside the region or the time span they are NaN, and `valid` is 0."""
         names, points, time = choose_fields(fields), _checked_points(points), _checked_time(time)
-        return self.predict_where(self.region.contains(points, time), points, time, names)
+        # An unfinished fit of a long record may not have reached its end.
+        reached = time <= self.windows[-1].span[1] or self.windows[-1].span[1] == self.region.time_span[1]
+        return self.predict_where(self.region.contains(points, time) & reached, points, time, names)
 
     def predict_where(
         self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
@@ -155,11 +158,15 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, whole or not at all."""
+        write_archive(path, *self.to_archive())
+
+    def to_archive(self) -> tuple[dict[str, Any], dict[str, Any]]:
         header = {"viscosity": self.viscosity, "diffusivity": self.diffusivity, "windows": len(self.windows)}
         arrays = {"times": self.times, **nest("region", self.region.to_arrays())}
         for k, window in enumerate(self.windows):
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
-        write_archive(path, {**header, "pressure": vars(self.pressure_scale), "record": self.record}, arrays)
+        header = {**header, "pressure": vars(self.pressure_scale), "record": self.record, "history": self.history}
+        return header, arrays
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -172,7 +179,8 @@ def load(path: str | os.PathLike[str]) -> Model:
             float(header["viscosity"]),
             float(header["diffusivity"]),
             header["record"],
-            pressure_scale=PressureScale(**header.get("pressure", {})),
+            pressure_scale=PressureScale(**header["pressure"]),
+            history=header["history"],
         )
 
 

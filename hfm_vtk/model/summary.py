@@ -5,23 +5,40 @@ from __future__ import annotations
 from typing import Any
 
 
-def flow_numbers(speed: float, size: float, viscosity: float, diffusivity: float) -> str:
-    peclet = f"{speed * size / diffusivity:.3g}" if diffusivity else "infinite"
-    return (
-        f"Reynolds number {speed * size / viscosity:.3g} and Péclet number {peclet}, "
-        f"from the speed {speed:.3g} and the region's size {size:.3g}"
-    )
+def flow_numbers(speed: float, size: float, viscosity: float | None, diffusivity: float | None) -> str:
+    """The Reynolds and Péclet numbers, as far as the fluid is known."""
+    numbers = [
+        f"{name} number {f'{speed * size / value:.3g}' if value else 'infinite'}"
+        for name, value in (("Reynolds", viscosity), ("Péclet", diffusivity))
+        if value is not None
+    ]
+    return ", ".join([*numbers, f"speed {speed:.3g}", f"region's size {size:.3g}"])
+
+
+def _coefficient(name: str, facts: dict[str, Any]) -> str:
+    kind = facts["inferred"].get(name)
+    if kind == "upper bound":
+        return f"{name} below {facts[name]:.2g} (the data gives only this bound)"
+    return f"{name} {facts[name]:.4g}{' (inferred)' if kind else ''}"
 
 
 def summarise(facts: dict[str, Any]) -> str:
     first, last = facts["time_range"]
     residuals = ", ".join(f"{name} {share:.1%}" for name, share in facts["residuals"].items())
-    rows = {
-        "Flow": f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:g} to {last:g}",
-        "Fluid": f"viscosity {facts['viscosity']:.4g}, diffusivity {facts['diffusivity']:.4g}",
-        "Regime": flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts["diffusivity"]),
-        "Fit": f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}",
-        "Misfit": f"{facts['misfit']:.1%} of the concentration's spread",
-        "Residuals": f"{residuals} of the size of their terms",
-    }
-    return "\n".join(f"{label:<11}{text}" for label, text in rows.items())
+    error = facts["expected_error"]
+    rows = [
+        ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
+        ("Fluid", f"{_coefficient('viscosity', facts)}, {_coefficient('diffusivity', facts)}"),
+        ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts["diffusivity"])),
+        ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
+        ("Misfit", f"{facts['misfit']:.1%} of the concentration's spread, on held-out samples"),
+        ("Residuals", f"{residuals} of the size of their terms"),
+        (
+            "Expected error",
+            f"{error:.1%} of the velocity"
+            if facts["finished"]
+            else f"unknown: the fit is unfinished, at {facts['done']:.0%}. Go on with --resume.",
+        ),
+        *(("Warning", sentence) for sentence in facts["warnings"]),
+    ]
+    return "\n".join(f"{label:<16}{text}" for label, text in rows)

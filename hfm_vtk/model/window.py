@@ -19,14 +19,17 @@ _CHUNK = 1024  # points at a time: a layer's rows then stay in the cache
 class Window:
     span: tuple[float, float]
     scales: Scales
-    networks: dict[str, list[np.ndarray]]  # "dye" gives the concentration; "flow" the velocity, then the pressure
+    # "dye" gives the concentration, "flow" the velocity and then the pressure, "uncertainty" its logarithm.
+    networks: dict[str, list[np.ndarray]]
 
     def evaluate(self, points: np.ndarray, time: float | np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
-        """At least the named ones of concentration, velocity, pressure (up to a constant) and velocity_gradient."""
+        """At least the named fields, of those that the networks give. The pressure is up to a constant."""
         scales, fields = self.scales, {}
         inputs = scales.inputs(points, time)
         if "concentration" in names:
             fields["concentration"] = self._run("dye", inputs)[0, :, 0] * scales.dye_spread + scales.dye_mean
+        if "velocity_uncertainty" in names:
+            fields["velocity_uncertainty"] = np.exp(self._run("uncertainty", inputs)[0, :, 0]) * scales.speed
         if not {"velocity", "pressure", "velocity_gradient"}.isdisjoint(names):
             flow = self._run("flow", inputs, scales.directions[1:] if "velocity_gradient" in names else None)
             velocity = flow[..., :-1] @ (scales.axes * scales.speed)
@@ -56,7 +59,7 @@ class Window:
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Window:
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("a window holds numbers that are not finite")
-        scales: dict[str, Any] = {name: a if a.ndim else float(a) for name, a in within("scales", arrays).items()}
+        scales: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in within("scales", arrays).items()}
         networks = {}
         for name in {key.split("/")[0] for key in within("networks", arrays)}:
             layers = within(f"networks/{name}", arrays)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from ..core.errors import InputError
 from ..core.network import Backend
+from .team import Team, launched
 
 
 class TorchBackend(Backend):
@@ -38,26 +40,34 @@ class X86Backend(TorchBackend):
 
 
 class Device:
-    """Where a fit runs. Use it as a context, which gives the user's thread settings back afterwards."""
+    """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards."""
 
     def __init__(self, name: str | None) -> None:
         self.place = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        if self.place == torch.device("cuda") and launched():
+            self.place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
         if (self.place.index or 0) >= present[self.place.type]:
             raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
         self.is_gpu = self.place.type != "cpu"
         x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
         self.backend = X86Backend() if x86 and not self.is_gpu else TorchBackend()
+        self.team = Team(self.place)
         self._threads = torch.get_num_threads()
         self._worker: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Device:
-        if not self.is_gpu and self._threads > 1:
+        # TF32 costs a Laplacian three digits, which is more than the residuals can spare.
+        self._precision = torch.get_float32_matmul_precision()
+        torch.set_float32_matmul_precision("highest")
+        if not self.is_gpu and self._threads > 1 and self.team.size == 1:
             torch.set_num_threads(self._threads // 2)
             self._worker = ThreadPoolExecutor(1)
         return self
 
     def __exit__(self, *_: object) -> None:
+        torch.set_float32_matmul_precision(self._precision)
+        self.team.disband()
         if self._worker:
             self._worker.shutdown()
             torch.set_num_threads(self._threads)

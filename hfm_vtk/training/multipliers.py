@@ -27,14 +27,14 @@ class Multipliers:
     def cells(self, inputs: Tensor) -> Tensor:
         """The cell of each of a round's points."""
         low, high = self._box
-        places = ((inputs - low) * (self._across / (high - low))).long().clamp_(0, self._across - 1)
+        places = ((inputs - low) * (self._across / (high - low + 1e-9))).long().clamp_(0, self._across - 1)
         cells = (places * self._strides).sum(-1)
         self._occupied.copy_(torch.zeros_like(self.values[0]).index_fill_(0, cells.flatten(), 1).sum())
         return cells
 
-    def pull(self, cells: Tensor, residuals: Tensor) -> Tensor:
+    def pull(self, cells: Tensor, volumes: Tensor, residuals: Tensor) -> Tensor:
         """The pull on each residual, (equations, n). The residuals then move their cells' multipliers."""
-        pull = self.values[:, cells] / len(cells)
+        pull = self.values[:, cells] * (volumes / len(cells))
         self.values.mul_(1 - MULTIPLIER_RATE / MULTIPLIER_GAIN)
-        self.values.index_add_(1, cells, residuals * self._occupied, alpha=MULTIPLIER_RATE / len(cells))
+        self.values.index_add_(1, cells, residuals * (volumes * self._occupied), alpha=MULTIPLIER_RATE / len(cells))
         return pull

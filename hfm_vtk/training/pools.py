@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.known import KnownVelocity
 from ..core.scales import Scales
 from ..core.snapshots import Snapshots
+from .diagnosis import require_dye
+from .neighbours import Finder, hot_samples
 
 MOST_SAMPLES = 6_000_000
-REGION_POINTS = 200_000
+PLACES = 50_000  # in the region
 HELD_OUT = 0.02  # of the samples, and no more than:
 MOST_HELD_OUT = 20_000
 END_EMPHASIS = 0.9
+_STEADY_PECLET = 30  # gives a steady flow a unit of time
 
 
 class Batch(NamedTuple):
@@ -25,77 +29,113 @@ class Batch(NamedTuple):
     values: Tensor  # (..., n, k)
 
 
-def toward_ends(share: Tensor) -> Tensor:
-    """Uniform numbers in [0, 1], crowded toward both ends: a fit has data on one side only there, and is at its worst."""
-    return share.lerp(0.5 - 0.5 * torch.cos(math.pi * share), END_EMPHASIS)
-
-
 class Pool:
     """Points in order of time, each with values and a span of time in which it holds."""
 
     def __init__(self, inputs: np.ndarray, lasting: np.ndarray | float, values: np.ndarray, device: torch.device):
-        self._inputs = inputs.shape[1]
+        self.device, self._inputs = device, inputs.shape[1]
         table = np.empty((len(inputs), 1 + self._inputs + values.shape[1]), np.float32)
         table[:, 0], table[:, 1 : 1 + self._inputs], table[:, 1 + self._inputs :] = lasting, inputs, values
         self._table = torch.from_numpy(table).to(device)
+        self._crowded = bool(inputs[0, 0] < inputs[-1, 0])
+
+    def __len__(self) -> int:
+        return len(self._table)
 
     def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Batch:
-        share = toward_ends(torch.rand(2, *shape, generator=generator, device=self._table.device))
-        rows = (share[0] * len(self._table)).long().clamp_(max=len(self._table) - 1)
-        drawn = self._table.index_select(0, rows.flatten()).view(*shape, -1)
-        drawn[..., 1].addcmul_(drawn[..., 0], share[1])
+        shares = torch.rand(shape, generator=generator, device=self.device)
+        rows = (_toward_ends(shares) if self._crowded else shares) * len(self)
+        return self.at(rows.long().clamp_(max=len(self) - 1), generator)
+
+    def at(self, rows: Tensor, generator: torch.Generator) -> Batch:
+        """These points, each at a random time within its span."""
+        drawn = self._table.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        shares = torch.rand(rows.shape, generator=generator, device=self.device)
+        drawn[..., 1].addcmul_(drawn[..., 0], _toward_ends(shares))
         return Batch(drawn[..., 1 : 1 + self._inputs], drawn[..., 1 + self._inputs :])
+
+
+def _toward_ends(shares: Tensor) -> Tensor:
+    """Crowds even shares of the time toward its ends, where a fit has data on one side only and is at its worst."""
+    return shares.lerp(0.5 - 0.5 * torch.cos(math.pi * shares), END_EMPHASIS)
 
 
 @dataclass
 class Pools:
     """All that a window of time is fitted to."""
 
+    span: tuple[float, float]
     scales: Scales
     samples: Pool
     held_out: Pool  # samples that the fit never sees
-    region: Pool
+    places: Pool
     box: np.ndarray  # (2, 1 + d): the least and greatest inputs
-    known: list[Pool]  # of velocities: three components, then the weight of each
+    known: list[Pool]  # of velocities: three components, then for each 1 if it is known
+    black: float | None  # the value of no light, where the lighting must be learnt
 
     def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Batch:
         """As many from each source of known velocities, however many points it has."""
         batches = [pool.draw(shape, generator) for pool in self.known]
-        nothing = (torch.empty(shape[0], 0, k, device=generator.device) for k in (self.box.shape[1], 6))
+        nothing = (torch.empty(shape[0], 0, k, device=self.places.device) for k in (self.box.shape[1], 6))
         return Batch(*(torch.cat(parts, 1) for parts in zip(nothing, *batches)))
 
 
-def fill_pools(snapshots: Snapshots, steps: range, rng: np.random.Generator, device: torch.device) -> Pools:
+def fill_pools(
+    snapshots: Snapshots, steps: range, diffusivity: float | None, device: torch.device, scales: Scales | None = None
+) -> Pools:
+    """The same for any seed, so that fits are judged on the same samples. `scales` are those of an earlier model."""
+    rng = np.random.default_rng(0)
     span = (float(snapshots.times[steps[0]]), float(snapshots.times[steps[-1]]))
-    points, spans = snapshots.region.draw(REGION_POINTS, rng, span)
+    points, spans = snapshots.region.draw(PLACES, rng, span)
     order = np.argsort(spans[:, 0], kind="stable")
     points, spans = points[order], spans[order]
 
-    kept = min(1.0, MOST_SAMPLES / snapshots.counts[steps].sum())
-    geometry = Scales.of(snapshots.region.frame, points, span, np.zeros(1))
-    inputs, dye = (np.concatenate(parts) for parts in zip(*(_some(snapshots, s, kept, geometry, rng) for s in steps)))
-    scales = Scales.of(snapshots.region.frame, points, span, dye)
+    geometry = scales or Scales.of(snapshots.region.frame, points, span)
+    if snapshots.steady and diffusivity and not scales:
+        geometry = replace(geometry, steady=True, duration=geometry.length**2 / (_STEADY_PECLET * diffusivity))
+    inputs, dye = _gather(snapshots, steps, geometry, rng)
+    require_dye(dye, len(steps))
+    scales = scales or replace(geometry, dye_mean=float(dye.mean()), dye_spread=float(dye.std()))
     values = ((dye - scales.dye_mean) / scales.dye_spread)[:, None]
     held = np.zeros(len(dye), bool)
     held[rng.choice(len(dye), min(MOST_HELD_OUT, math.ceil(HELD_OUT * len(dye))), replace=False)] = True
 
-    starts, lasting = scales.inputs(points, spans[:, 0]), (spans[:, 1] - spans[:, 0]) / scales.duration
-    box = np.array([starts.min(0), starts.max(0)])
-    box[1, 0] = -box[0, 0]
+    starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
+    lit = snapshots.black_level is not None and not snapshots.steady
     return Pools(
+        span,
         scales,
         Pool(inputs[~held], 0, values[~held], device),
         Pool(inputs[held], 0, values[held], device),
-        Pool(starts, lasting, starts[:, :0], device),
-        box,
-        [],
+        Pool(starts, ends[:, 0] - starts[:, 0], starts[:, :0], device),
+        np.array([starts.min(0), ends.max(0)]),
+        [_known(part, span, scales, device) for known in snapshots.known if len((part := known.between(*span)).points)],
+        ((snapshots.black_level or 0) - scales.dye_mean) / scales.dye_spread if lit else None,
     )
 
 
-def _some(
-    snapshots: Snapshots, step: int, share: float, scales: Scales, rng: np.random.Generator
+def _gather(
+    snapshots: Snapshots, steps: range, scales: Scales, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A share of one snapshot's samples, in random order."""
-    time, points, dye = snapshots[step]
-    rows = rng.choice(len(dye), math.ceil(share * len(dye)), replace=False)
-    return scales.inputs(points[rows], time), dye[rows]
+    """The inputs and values of the samples, or of a random share of them, less the hot ones."""
+    share, finder = MOST_SAMPLES / snapshots.counts[steps].sum(), Finder()
+    inputs, values = [], []
+    for step in steps:
+        time, points, dye = snapshots[step]
+        if share < 1:
+            rows = rng.choice(len(dye), math.ceil(share * len(dye)), replace=False)
+            points, dye = points[rows], dye[rows]
+        # In random order, since draws favour the first and last rows.
+        rows = rng.permutation(np.delete(np.arange(len(dye)), hot_samples(points, dye, finder)))
+        inputs.append(scales.inputs(points, time)[rows])
+        values.append(dye[rows])
+    return np.concatenate(inputs), np.concatenate(values)
+
+
+def _known(known: KnownVelocity, span: tuple[float, float], scales: Scales, device: torch.device) -> Pool:
+    if known.times is not None:
+        known = known.take(np.argsort(known.times, kind="stable"))
+    starts = scales.inputs(known.points, span[0] if known.times is None else known.times)
+    lasting = scales.inputs(known.points, span[1])[:, 0] - starts[:, 0] if known.times is None else 0
+    values = np.c_[np.nan_to_num(known.velocity / scales.speed), np.isfinite(known.velocity)]
+    return Pool(starts, lasting, values, device)

@@ -26,10 +26,13 @@ class Recovery:
         """Call after each round. The trainer's state is finite when this returns."""
         state = self._trainer.state()
         self._rounds += 1
-        if not torch.stack([tensor.sum() for tensor in state]).isfinite().all():
+        broken = not torch.stack([tensor.sum() for tensor in state]).isfinite().all()
+        if self._trainer.device.team.greatest(broken)[0]:
             self._setbacks += 1
             if self._setbacks > _MOST_SETBACKS:
                 raise FitError("The fit diverged. Check that --viscosity and --diffusivity are in the file's units.")
             torch._foreach_copy_(state, self._sound)
         elif self._rounds % _ROUNDS_BETWEEN_COPIES == 0:
+            # Ranks take the same steps, but their rounding may differ.
+            self._trainer.device.team.follow_leader(state)
             torch._foreach_copy_(self._sound, state)

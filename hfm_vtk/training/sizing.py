@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ..core.settings import Settings
 
-LONGEST_DEFAULT = 840.0  # seconds
+LONGEST_DEFAULT = 780.0  # seconds
 _GPU_SPEED = 20  # a guess at a GPU's pace over that of two cores
-_STEP_SECONDS = 0.004  # a typical step on two cores
+_STEP_SECONDS = 0.005  # a typical step on two cores
+_DEPTHS = 6, 5
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,18 @@ class Size:
 
 def default_seconds(samples: int, dimension: int, gpu: bool) -> float:
     """More data shows more detail, which takes longer to fit; a third dimension takes twice as long."""
-    seconds = min(max(0.4 * samples**0.5, 60), LONGEST_DEFAULT / 2) * (dimension - 1)
+    seconds = min(max(0.3 * samples**0.5, 60), LONGEST_DEFAULT / 2) * (dimension - 1)
     return seconds / 5 if gpu else seconds
 
 
-def size_for(settings: Settings, gpu: bool) -> Size:
-    """Depends on the settings alone, never on a timing, so that the same steps give the same model."""
-    effort = settings.seconds * (_GPU_SPEED if gpu else 1) if settings.seconds else settings.steps * _STEP_SECONDS
+def effort_of(settings: Settings, gpu: bool) -> float:
+    """In seconds on two cores. It never comes from a timing, so that the same steps give the same model."""
+    return (settings.steps or 0) * _STEP_SECONDS + (settings.seconds or 0) * (_GPU_SPEED if gpu else 1)
+
+
+def size_for(effort: float, dimension: int, gpu: bool, most_weights: int) -> Size:
     growth = min(max(effort / 30, 1), 200)
-    width = 16 * round(3 * growth**0.18)
-    points = 64 * round(4 * growth**0.3) * (4 if gpu else 1)
-    return Size((width,) * 6, (width,) * 5, points, 4 * points, 0.015 * 48 / width, 20 if gpu else 10)
+    width = min(16 * round(3 * growth**0.14), 8 * int((most_weights / sum(_DEPTHS)) ** 0.5 / 8))
+    points = 64 * round(4 * growth**0.2) * (4 if gpu else 1)
+    dye, flow = ((width,) * depth for depth in _DEPTHS)
+    return Size(dye, flow, points, 4 * points, 0.015 * 48 / max(width, 48), 20 if gpu else 10)

@@ -5,9 +5,22 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.985
+MOMENTUM = 0.98
 DAMPING = 0.04
 MEMORY = 0.95  # of the second moments and the covariances
+
+
+class Pace:
+    """The settings that change from round to round. They are tensors, since a CUDA graph would freeze numbers."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._values = torch.zeros(3, device=device)
+        self.rate, self.forgetting, self.damping = self._values
+
+    def set(self, rate: float, steps: int) -> None:
+        # Early gradients go stale quickly, so the momentum builds up over the first thousand steps.
+        forgetting = max(1 / (10 + steps / 25), 1 - MOMENTUM)
+        self._values.copy_(torch.tensor([rate, forgetting, max(forgetting, DAMPING)]))
 
 
 class Soap:
@@ -24,13 +37,13 @@ class Soap:
     def state(self) -> list[Tensor]:
         return [self.weights, self.mean, self.square, *self.bases, *self.covariances, *self.whiteners]
 
-    def step(self, rate: Tensor) -> None:
+    def step(self, pace: Pace) -> None:
         gradient, (left, right) = self.gradient, self.bases
         turned = left.mT.bmm(gradient).bmm(right)
-        self.mean.lerp_(turned, 1 - MOMENTUM)
+        self.mean.lerp_(turned, pace.forgetting)
         self.square.mul_(MEMORY).addcmul_(turned, turned, value=1 - MEMORY)
         # Momentum alone rings in the stiff directions; a share of the newest gradient damps that, as Nesterov's does.
-        move = self.mean.lerp(turned, DAMPING).div_((self.square + 1e-30).sqrt_()).clamp_(-1, 1).mul_(rate)
+        move = self.mean.lerp(turned, pace.damping).div_((self.square + 1e-30).sqrt_()).clamp_(-1, 1).mul_(pace.rate)
         self.weights.baddbmm_(left.bmm(move), right.mT, alpha=-1)
         # Each side's covariance is taken with the other side whitened, as in KL-Shampoo (Lin et al. 2025).
         for covariance, side, whitener in zip(self.covariances, (gradient, gradient.mT), self.whiteners[::-1]):

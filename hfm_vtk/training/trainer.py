@@ -4,43 +4,75 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..model.window import Window
 from .backend import Device
-from .loss import Loss, Measures
+from .fluid import Coefficient, Fluid
+from .focus import Focus
+from .lighting import Lighting
+from .loss import Loss, Points
+from .lure import Lure
 from .network import Network, Outputs, random_layers
-from .pools import Pools
+from .pools import Batch, Pools
 from .sizing import Size
+from .soap import Pace
 
+TFREQ = 2.0
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
 
 
 class Trainer:
     def __init__(
-        self, pools: Pools, size: Size, viscosity: float, diffusivity: float, seed: int, device: Device
+        self,
+        pools: Pools,
+        size: Size,
+        fluid: tuple[Coefficient, Coefficient],
+        seed: int,
+        device: Device,
+        lured: bool = False,
     ) -> None:
-        self.pools, self.size, self.device, scales = pools, size, device, pools.scales
-        self.loss = Loss(pools, viscosity / scales.diffusion, diffusivity / scales.diffusion, device.place)
-        self.generator = torch.Generator(device.place).manual_seed(seed + 1)
-        self.rate = torch.zeros((), device=device.place)
+        self.pools, self.size, self.seed, self.device, scales = pools, size, seed, device, pools.scales
+        self.loss = Loss(pools, Fluid(fluid, scales.diffusion, device))
+        self.focus, self.pace = Focus(pools.places), Pace(device.place)
+        self.generator = torch.Generator(device.place)
         start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions)
         self.dye, self.flow = (
             Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device)
             for hidden, outputs in ((size.dye, 1), (size.flow, scales.dimension + 1))
         )
+        for network in (self.dye, self.flow):
+            network.layers[0][:, 0] *= TFREQ
+        self.lighting = None if pools.black is None else Lighting(pools.black, scales.dimension, start, device)
+        self._lure = Lure(scales.dimension, start, device.place) if lured else None
         self._full_round: Callable[[], None] | None = None
 
     def state(self) -> list[Tensor]:
         """Every tensor that training changes."""
-        return [*self.loss.state(), *self.dye.state(), *self.flow.state()]
+        parts = [self.loss, self.loss.fluid, self.dye, self.flow, *([self.lighting.network] if self.lighting else [])]
+        return [self.focus.scores, *(tensor for part in parts for tensor in part.state())]  # type: ignore[attr-defined]
+
+    def start_from(self, window: Window) -> None:
+        for name, network in (("dye", self.dye), ("flow", self.flow)):
+            for layer, values in zip(network.layers, window.networks[name]):
+                layer.copy_(torch.from_numpy(values))
+
+    def window(self) -> Window:
+        flow = self.flow.as_arrays()
+        flow[-1] *= self.loss.gains.cpu().numpy()
+        return Window(self.pools.span, self.pools.scales, {"dye": self.dye.as_arrays(), "flow": flow})
 
     @torch.no_grad()
-    def run_round(self, rate: float, steps: int) -> None:
-        """A few steps at this share of the full rate, with no visit to the host until they are done."""
-        self.rate.fill_(rate * self.size.rate)
+    def run_round(self, rate: float, taken: int, steps: int) -> None:
+        """After `taken` steps, a few more at this share of the full rate, with no visit to the host in between."""
+        self.pace.set(rate * self.size.rate, taken)
+        # Seeded afresh, a resumed fit draws what an unbroken one would have.
+        seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])
+        self.generator.manual_seed(int(seeds.generate_state(1)[0]))
         if steps == self.size.round and self._full_round:
             self._full_round()
         else:
@@ -48,42 +80,45 @@ class Trainer:
             if not self._full_round:
                 self._full_round = self.device.repeatable(partial(self.take_steps, self.size.round), self.generator)
         self.device.together(self.dye.turn_bases, self.flow.turn_bases)
+        if self.lighting:
+            self.lighting.network.turn_bases()
 
     def take_steps(self, count: int) -> None:
-        samples = self.pools.samples.draw((count, self.size.samples), self.generator)
-        known = self.pools.draw_known((count, self.size.points // 4), self.generator)
-        points = self.pools.region.draw((count, self.size.points), self.generator).inputs
-        cells = self.loss.multipliers.cells(points)
+        size, team, loss = self.size, self.device.team, self.loss
+        samples = self.pools.samples.draw((count, -(-size.samples // team.size)), self.generator)
+        known = self.pools.draw_known((count, -(-size.points // (4 * team.size))), self.generator)
+        points, volumes = self.focus.draw((count, -(-size.points // team.size)), self.generator)
+        cells, squares = loss.multipliers.cells(points), []
 
-        def advance(network: Network, plain: Tensor, pulls: Outputs | None, step: int) -> Outputs | None:
+        def advance(network: Network, plain: Tensor, pulls: Outputs | None, step: int) -> Any:
             # Learning from one batch and running the next are one task, so the two networks meet once a step.
             if pulls:
-                network.learn(pulls, self.rate)
+                network.learn(pulls, self.pace)
             return network.forward(plain[step], points[step]) if step < count else None
 
-        dye_pulls = flow_pulls = None
+        on_dye = on_flow = None
         for step in range(count + 1):
             dye, flow = self.device.together(
-                partial(advance, self.dye, samples.inputs, dye_pulls, step),
-                partial(advance, self.flow, known.inputs, flow_pulls, step),
+                partial(advance, self.dye, samples.inputs, on_dye, step),
+                partial(advance, self.flow, known.inputs, on_flow, step),
             )
-            if step < count:
-                targets = samples.values[step].T, known.values[step].T
-                dye_pulls, flow_pulls = self.loss.pulls(dye, flow, *targets, cells[step], measure=step == count - 1)
-        self.flow.layers[-1].div_(self.loss.rebalance())
+            if step == count:
+                break
+            misfit = self.misfit(dye.plain, Batch(samples.inputs[step], samples.values[step]))
+            pulls = loss.pull_to_equations(
+                dye.carried, flow.carried, Points(volumes[step], cells[step]), misfit if step == count - 1 else None
+            )
+            on_samples = loss.pull_to_samples(misfit)
+            on_dye = Outputs(self.lighting.learn(on_samples, self.pace) if self.lighting else on_samples, pulls.dye)
+            on_flow = Outputs(loss.pull_to_known(flow.plain, known.values[step].T), pulls.flow)
+            if self._lure:
+                pulls.flow[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], pulls.squares)
+            if pulls.fluid is not None:
+                loss.fluid.learn(pulls.fluid, self.pace)
+            squares.append(pulls.squares)
+        self.focus.update(torch.stack(squares))
+        team.average([loss.averages, loss.multipliers.values])
+        self.flow.layers[-1].div_(loss.rebalance())
 
-    @torch.no_grad()
-    def measure(self) -> Measures:
-        """On samples that the fit never saw, and on more points than a step takes."""
-        generator = torch.Generator(self.device.place).manual_seed(0)
-        samples = self.pools.held_out.draw((8, 2048), generator)
-        batches = []
-        for inputs, values, points in zip(*samples, self.pools.region.draw((8, 512), generator).inputs):
-            outputs = self.dye.forward(inputs, points), self.flow.forward(points[:0], points)
-            batches.append(torch.stack(self.loss.measure(*outputs, values.T)))
-        return Measures(*torch.stack(batches).mean(0))
-
-    def layers(self) -> dict[str, list[np.ndarray]]:
-        dye, flow = ([layer.cpu().numpy().copy() for layer in network.layers] for network in (self.dye, self.flow))
-        flow[-1] *= self.loss.gains.cpu().numpy()
-        return {"dye": dye, "flow": flow}
+    def misfit(self, dye: Tensor, samples: Batch) -> Tensor:
+        return (self.lighting.record(dye, samples.inputs) if self.lighting else dye) - samples.values.T

@@ -61,8 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "hfm-vtk"
         return _fail(f"{error.format_message()} See '{command} --help'.", error.exit_code)
-    except click.Abort:
-        return _fail("Interrupted.", INTERRUPTED)
+    except click.Abort as error:
+        return _fail(str(error) or "Interrupted.", INTERRUPTED)
     except HFMError as error:
         return _fail(str(error))
     except OSError as error:

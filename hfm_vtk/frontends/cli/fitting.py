@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,26 +15,39 @@ from ...core.atomic import check_writable
 from . import options
 
 if TYPE_CHECKING:
+    from ...core.snapshots import Snapshots
     from ...model.model import Model
 
 MODEL_SUFFIX = ".hfm"
 
 
+def _fit_options(command: Callable[..., None]) -> Callable[..., None]:
+    groups = "fluid", "reading", "pressure", "training", "course"
+    for group in reversed(groups):
+        command = getattr(options, f"{group}_options")(command)
+    return command
+
+
 @click.command()
 @options.input_argument
 @options.flow_output_option
-@options.fluid_options
-@options.reading_options
-@options.training_options
+@_fit_options
 @options.fields_option
 @click.pass_obj
-def convert(started: float, fluid: dict[str, Any], training: dict[str, Any], **others: Any) -> None:
+def convert(
+    started: float,
+    fluid: dict[str, Any],
+    training: dict[str, Any],
+    pressure: dict[str, Any],
+    course: dict[str, Any],
+    **others: Any,
+) -> None:
     """Turn snapshots of concentration into velocity and pressure.
 
     INPUT is a file, a folder or a glob. The flow is written on the input's mesh and times, and the model is kept
     beside it with the extension .hfm.
     """
-    convert_files(settings={**fluid, **training}, started=started, **others)
+    convert_files(settings={**fluid, **training}, started=started, **pressure, **course, **others)
 
 
 def convert_files(
@@ -42,8 +56,8 @@ def convert_files(
     *,
     reading: dict[str, Any],
     settings: dict[str, Any],
-    fields: Sequence[str],
-    started: float,
+    fields: Sequence[str] | None,
+    **keywords: Any,
 ) -> Model:
     from ...core.settings import Settings
     from ...files.writing import check_output, write_series
@@ -53,13 +67,9 @@ def convert_files(
     check_output(output, steps=1)
     snapshots = hfm_vtk.read(source, **reading)
     check_output(output, snapshots.sources, [snapshots.mesh(0)], len(snapshots))
-    model_file = output.with_suffix(MODEL_SUFFIX)
-    check_writable(model_file, snapshots.sources)
-
-    model = hfm_vtk.fit(snapshots, **settings, started=started)
+    model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
-    model.save(model_file)
-    times = snapshots.times
+    model = _fit_to_file(snapshots, model_file, **settings, **keywords)
     written = write_series(
         output, times, lambda step: model.sample(snapshots.mesh(step), times[step], fields), snapshots.sources
     )
@@ -70,9 +80,7 @@ def convert_files(
 @click.command()
 @options.input_argument
 @options.output_option("The model's file, such as flow.hfm.")
-@options.fluid_options
-@options.reading_options
-@options.training_options
+@_fit_options
 @click.pass_obj
 def fit(
     started: float,
@@ -81,6 +89,8 @@ def fit(
     reading: dict[str, Any],
     fluid: dict[str, Any],
     training: dict[str, Any],
+    pressure: dict[str, Any],
+    course: dict[str, Any],
 ) -> None:
     """Fit a model to snapshots and save it.
 
@@ -90,7 +100,47 @@ def fit(
 
     Settings(**fluid, **training)
     check_writable(output)
-    snapshots = hfm_vtk.read(source, **reading)
-    check_writable(output, snapshots.sources)
-    hfm_vtk.fit(snapshots, **fluid, **training, started=started).save(output)
+    _fit_to_file(hfm_vtk.read(source, **reading), output, **fluid, **training, **pressure, **course, started=started)
     click.echo(f"Wrote {output}", err=True)
+
+
+def _fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **keywords: Any) -> Model:
+    """Returns only with a finished model, and under torchrun only in the process that writes."""
+    from ...training.team import leads
+    from ..fitting import UnfinishedFit
+
+    check_writable(path, [*snapshots.sources, *([start] if start else [])])
+    checkpoint = path.with_name(path.name + ".checkpoint")
+    if keywords.get("resume") and not checkpoint.exists():
+        if model := _already_fitted(path, snapshots, keywords):
+            click.echo(f"{path} is finished already. To train it further, give it as --start.", err=True)
+            return model
+        click.echo(f"There is no checkpoint {checkpoint}, so the fit starts afresh.", err=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnfinishedFit)
+        model = hfm_vtk.fit(snapshots, start=start, checkpoint=checkpoint, **keywords)
+    if not leads():
+        raise click.exceptions.Exit
+    model.save(path)
+    if not model.record["finished"]:
+        raise click.Abort(f"Interrupted. {path} holds the unfinished model; the same command with --resume goes on.")
+    checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def _already_fitted(path: Path, snapshots: Snapshots, keywords: dict[str, Any]) -> Model | None:
+    """The model that the same command left, if it was killed after its fit. Another fit of this data is kept."""
+    from ...core.errors import InputError
+    from ...training.checkpoint import data_mark, require_same_settings
+    from ...training.team import leads
+
+    try:
+        model = hfm_vtk.load(path)
+    except InputError:
+        return None
+    if not model.record["finished"] or model.record["data"] != data_mark(snapshots):
+        return None
+    require_same_settings(model.record, keywords, f"There is no checkpoint, and the finished model {path}")
+    if not leads():
+        raise click.exceptions.Exit
+    return model

@@ -64,13 +64,18 @@ NUMBERS = Numbers()
 WALL = _files("A no-slip wall: a surface, or a curve in 2D. May be repeated.")
 DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
 
+_placing = {
+    "pixel_size": described(float, "The distance between the pixels of an image."),
+    "columns": described(str, "A table's columns: x=NAME,y=NAME,time=NAME, or all in order: t,x,y,c.", metavar="NAMES"),
+}
+placing_options = option_group("placing", **_placing)
+
 reading_options = option_group(
     "reading",
     array=described(str, "The array that holds the concentration, if it is not obvious.", metavar="NAME"),
     dt=described(float, "The time between snapshots, for files that hold no times."),
     t0=described(float, "The time of the first snapshot, with --dt.  [default: 0]"),
-    pixel_size=described(float, "The distance between the pixels of an image."),
-    columns=described(str, "A table's columns: x=NAME,y=NAME,time=NAME, or all in order as t,x,y,c.", metavar="NAMES"),
+    **_placing,
     channel=described(str, "Of colour frames: red, green, blue, or a number.  [default: their mean]", metavar="NAME"),
     background=described(str, "An image, stack or video without dye.", metavar="FILE"),
     dark_dye=described(bool, "The dye absorbs light, on a bright ground.", is_flag=True),
@@ -97,10 +102,10 @@ fluid_options = option_group(
     "fluid",
     viscosity=described(
         float,
-        "Kinematic viscosity in the file's units, length^2/time, not Pa s. Water: 1e-6 in m and s, 1 in mm and s.",
-        required=True,
+        "Kinematic viscosity in the file's units, length^2/time, not Pa s. Water: 1e-6 in m and s, 1 in mm and s."
+        "  [default: inferred]",
     ),
-    diffusivity=described(float, "The tracer's diffusivity in the file's units, length^2/time.", required=True),
+    diffusivity=described(float, "The tracer's diffusivity in the file's units, length^2/time.  [default: inferred]"),
 )
 
 training_options = option_group(
@@ -109,6 +114,16 @@ training_options = option_group(
     steps=described(int, "The number of training steps. The same steps and seed give the same model."),
     seed=described(int, "The seed of the fit's random numbers.", default=0, show_default=True),
     device=described(str, "cpu, cuda, cuda:1 and so on.  [default: cuda if there is one]", metavar="NAME"),
+)
+
+
+course_options = option_group(
+    "course",
+    resume=described(bool, "Go on from the checkpoint of a fit that was stopped.", is_flag=True),
+    start=described(click.Path(path_type=Path), "A model of the same data, to train further.", metavar="MODEL"),
+    checkpoint_every=described(
+        float, "The time between checkpoints.", metavar="SECONDS", default=20, show_default=True
+    ),
 )
 
 

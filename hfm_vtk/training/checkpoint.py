@@ -1,0 +1,78 @@
+"""A checkpoint is a model file, of the best flow so far, that also holds all that the fit needs to go on."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.snapshots import Snapshots
+from ..model.archive import nest, open_archive, within, write_archive
+from ..model.model import Model
+from ..model.window import Window
+from .outcome import Outcome
+
+
+@dataclass
+class Journal:
+    """How far a fit has come."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    state: list[np.ndarray] = field(default_factory=list)  # the trainer's, if the last outcome is of a stage under way
+    seconds: float = 0.0
+
+
+def data_mark(snapshots: Snapshots) -> str:
+    """Tells data sets apart without reading all of one again: its statistics cover every sample."""
+    arrays = [snapshots.times, snapshots.counts, *(part for known in snapshots.known for part in known)]
+    for step in (0, len(snapshots) // 2, -1):
+        arrays += snapshots[step][1:]
+    # Rounded, because another machine may add the samples up in another order.
+    described = snapshots.describe()
+    text = f"{described['concentration_mean']:.9g} {described['concentration_std']:.9g} {snapshots.steady}"
+    mark = zlib.crc32(text.encode())
+    for array in arrays:
+        mark = zlib.crc32(b"" if array is None else np.ascontiguousarray(array, np.float32).data, mark)
+    return f"{mark:08x}"
+
+
+def write_checkpoint(path: Path, model: Model, journal: Journal, stages: object) -> None:
+    header, arrays = model.to_archive()
+    for k, outcome in enumerate(journal.outcomes):
+        arrays.update(nest(f"journal/{k}", outcome.window.to_arrays()))
+    arrays.update(nest("state", {str(k): array for k, array in enumerate(journal.state)}))
+    header["journal"] = {"facts": [part.facts for part in journal.outcomes], "stages": stages}
+    write_archive(path, header, arrays)
+
+
+def read_checkpoint(path: Path, identity: dict[str, Any], stages: object) -> Journal:
+    """The journal, if it is of the fit that `identity` and `stages` describe."""
+    with open_archive(path) as (header, arrays):
+        record = header["record"]
+        if record["data"] != identity["data"]:
+            raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
+        require_same_settings(record, identity["settings"], f"The checkpoint {path}")
+        if header["journal"]["stages"] != json.loads(json.dumps(stages)):
+            raise InputError(
+                f"The checkpoint {path} is of another device, --start or version. Use the same, or leave out --resume."
+            )
+        outcomes = [
+            Outcome(Window.from_arrays(within(f"journal/{k}", arrays)), facts)
+            for k, facts in enumerate(header["journal"]["facts"])
+        ]
+        state = within("state", arrays)
+        return Journal(outcomes, [state[str(k)] for k in range(len(state))], record["seconds"])
+
+
+def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:
+    for name, earlier in record["settings"].items():
+        if name != "device" and settings[name] != earlier:
+            raise InputError(
+                f"{label} has other settings: {f'no --{name}' if earlier is None else f'--{name} {earlier}'}. "
+                "Give the same ones, or leave out --resume; --start trains a model further."
+            )

@@ -1,0 +1,105 @@
+"""Whether the data determines the flow, and whether the equations explain the data."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import InputError
+from .measures import Measures
+from .neighbours import Change
+
+_FEW_SAMPLES = 30  # with dye, in a snapshot
+_TRUSTED_STEPS = 1000  # a shorter scout has no opinion on the fluid
+_POOR_RESIDUAL = 0.1
+_POOR_ERROR = 0.2
+
+
+class Undetermined(InputError):
+    """Data that fits many flows equally well."""
+
+
+def _undetermined(cause: str, remedy: str) -> Undetermined:
+    return Undetermined(f"The data does not determine the flow: {cause}. Record {remedy}.")
+
+
+def require_dye(values: np.ndarray, snapshots: int) -> None:
+    away = np.abs(values - np.median(values[:: len(values) // 100_000 + 1]))
+    dyed = np.count_nonzero(away > 0.02 * away.max())
+    if dyed < min(_FEW_SAMPLES * snapshots, 0.03 * len(values)):
+        raise _undetermined("there is dye in a few cells only", "dye that is spread over the region, or zoom in on it")
+
+
+def require_traceable(change: Change, snapshots: int) -> None:
+    if change.nearby > 0.95 * change.across > 0:
+        raise _undetermined(
+            "neighbouring samples have nothing in common, so there is noise but no pattern",
+            "more dye spread over the region, or finer samples",
+        )
+    if snapshots < 2:
+        return
+    # Two snapshots cannot show how different any two are, so there the pattern's own contrast is the measure.
+    changed = change.by_lag[1] - change.nearby > (0.5 if snapshots == 2 else 0.03) * change.across
+    if changed and change.renewal(1) > 0.9:
+        raise _undetermined(
+            "the snapshots are so far apart in time that patterns cannot be followed from one to the next",
+            "more often, so that the dye moves by less than the size of its features between snapshots",
+        )
+
+
+def require_informative(facts: dict[str, Any]) -> None:
+    """Judges the fitted dye, which is free of the noise."""
+    sizes = Measures(**facts["measures"])
+    if facts["steps"] < 100:
+        return
+    if sizes.dye_change < 0.02**2 * sizes.dye_gradient:
+        raise _undetermined(
+            "the dye's pattern stays in place or only fades, which fits any flow along its contours",
+            "pulses or blobs of dye that the flow carries across the region",
+        )
+    if facts["dye_isotropy"] < 1e-3:
+        raise _undetermined(
+            "the dye forms stripes or layers, which fit any flow along them",
+            "dye that varies in every direction, such as pulses or blobs",
+        )
+
+
+def upper_bound(name: str, facts: dict[str, Any], unit: float) -> float | None:
+    """For a learnt viscosity or diffusivity whose term is lost in the residual, how large it could be."""
+    sizes = Measures(**facts["measures"])
+    residual, laplacian = {
+        "viscosity": (sizes.momentum, sizes.velocity_laplacian),
+        "diffusivity": (sizes.transport, sizes.dye_laplacian),
+    }[name]
+    hidden = unit * (residual / (laplacian + 1e-30)) ** 0.5
+    return facts[name] + hidden if facts[name] < 0.5 * hidden else None
+
+
+def contradiction(name: str, given: float, preferred: float, is_bound: bool, steps: int) -> str | None:
+    if steps < _TRUSTED_STEPS or not (given > 3 * preferred or (given < preferred / 3 and not is_bound)):
+        return None
+    cause = {
+        "viscosity": "Most likely it is in Pa s, and must be divided by the density, or in another unit of length",
+        "diffusivity": "Check its units and those of the file's lengths and times; unresolved mixing raises it",
+    }[name]
+    return (
+        f"The data contradicts the {name} {given:.3g}: it prefers {'less than' if is_bound else 'about'} "
+        f"{preferred:.2g}. {cause}. Leave out --{name} to have it inferred."
+    )
+
+
+def doubts(residuals: dict[str, float], expected_error: float, dimension: int) -> list[str]:
+    sentences = []
+    if residuals["transport"] > _POOR_RESIDUAL or residuals["continuity"] > _POOR_RESIDUAL:
+        plane = "a slice through a 3D flow, " if dimension == 2 else ""
+        sentences.append(
+            f"The equations explain the dye poorly. Likely causes: a source of dye inside the region, {plane}"
+            "a wrong diffusivity, or too short a fit."
+        )
+    if expected_error > _POOR_ERROR:
+        sentences.append(
+            "The velocity is very uncertain; velocity_uncertainty shows where. A longer fit, a --wall, or dye "
+            "that changes more in those places would help."
+        )
+    return sentences

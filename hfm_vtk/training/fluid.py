@@ -1,0 +1,49 @@
+"""The viscosity and the diffusivity in the networks' units, each held at a given value or learnt."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .backend import Device
+from .soap import Pace, Soap
+
+# Diffusion that crosses a tenth of the region during the record: it comes from the data's own size and length.
+_START = 0.03
+_STARTS, _LIMITS = (1e-3, 1.0), (1e-6, 1e3)
+
+
+class Coefficient(NamedTuple):
+    value: float | None  # in the user's units; for one that is learnt, a hint where to start
+    learnt: bool
+
+
+class Fluid:
+    def __init__(self, coefficients: tuple[Coefficient, Coefficient], unit: float, device: Device) -> None:
+        self.learns = any(coefficient.learnt for coefficient in coefficients)
+        self._team = device.team
+        starts = [_start(coefficient, unit) for coefficient in coefficients]
+        self.values = torch.tensor(starts, device=device.place)
+        self._learnt = torch.tensor([coefficient.learnt for coefficient in coefficients], device=device.place)
+        self._logarithms = Soap(self.values.clamp(*_LIMITS).log().view(2, 1, 1))
+
+    def state(self) -> list[Tensor]:
+        return [self.values, *self._logarithms.state()]
+
+    def learn(self, pull: Tensor, pace: Pace) -> None:
+        soap = self._logarithms
+        torch.mul(pull, self.values, out=soap.gradient.view(2))
+        self._team.average([soap.gradient])
+        soap.step(pace)
+        learnt = soap.weights.clamp_(*map(math.log, _LIMITS)).view(2).exp()
+        self.values.copy_(learnt.where(self._learnt, self.values))
+
+
+def _start(coefficient: Coefficient, unit: float) -> float:
+    if coefficient.value is None:
+        return _START
+    value = coefficient.value / unit
+    return min(max(value, _STARTS[0]), _STARTS[1]) if coefficient.learnt else value

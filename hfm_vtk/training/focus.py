@@ -1,0 +1,37 @@
+"""Residual points, drawn more often where the residuals have been large.
+
+Thin layers, such as the dye's on the front of a body, can hold most of what there is to know, and even draws miss them.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from .pools import Pool
+
+FOCUS = 0.5  # a place's chance grows with its squared residual to this power
+BASE = 0.3  # and all places get this much on top, against the mean
+_FORGETTING = 0.3  # of a place's score, at each visit
+
+
+class Focus:
+    def __init__(self, places: Pool) -> None:
+        self._places = places
+        self.scores = torch.ones(len(places), device=places.device)
+
+    def draw(self, shape: tuple[int, int], generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Points at fresh times, and the share of the region that each stands for, against an even draw."""
+        chances = self.scores**FOCUS
+        chances = (chances / chances.mean()).add_(BASE).div_(1 + BASE)
+        picks = torch.rand(shape, generator=generator, device=chances.device) * len(chances)
+        self._rows = torch.searchsorted(chances.cumsum(0), picks).clamp_(max=len(chances) - 1)
+        self._volumes = 1 / chances[self._rows]
+        return self._places.at(self._rows, generator).inputs, self._volumes
+
+    def update(self, squares: Tensor) -> None:
+        """Take in the squared residuals at the points last drawn."""
+        rows = self._rows.flatten()
+        scores = (squares / ((squares * self._volumes).mean() + 1e-30)).flatten()
+        # A place may have been drawn twice, and plain assignment would not say which score wins.
+        self.scores.scatter_reduce_(0, rows, self.scores[rows].lerp(scores, _FORGETTING), "amax", include_self=False)

@@ -1,0 +1,54 @@
+"""The sizes of a fit's misfit, residuals and fields."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..core.equations import Jet, Terms, residual
+from ..core.network import Array
+
+
+class Measures(NamedTuple):
+    """Mean squares over the region, in the networks' units."""
+
+    misfit: Array
+    transport: Array
+    momentum: Array
+    continuity: Array
+    transport_terms: Array
+    momentum_terms: Array
+    continuity_terms: Array  # the whole velocity gradient: in a plain shear the divergence's own terms vanish
+    velocity: Array
+    velocity_laplacian: Array
+    dye_change: Array  # what diffusion does not explain
+    dye_gradient: Array
+    dye_laplacian: Array
+
+    def residuals(self) -> dict[str, float]:
+        """Each equation's residual over the size of its terms."""
+        sizes = self._asdict()
+        return {name: float(sizes[name] / (sizes[f"{name}_terms"] + 1e-30)) ** 0.5 for name in Terms._fields}
+
+
+def measure(misfit: Tensor, equations: Terms, c: Jet, u: Jet, volumes: Tensor | float = 1) -> Measures:
+    def power(*fields: Tensor) -> Tensor:
+        return (torch.stack(fields).square() * volumes).sum() / fields[0].shape[-1]
+
+    change, _, diffusion = equations.transport
+    return Measures(
+        misfit=misfit.square().mean(),
+        transport=power(residual(equations.transport)),
+        momentum=power(residual(equations.momentum)),
+        continuity=power(residual(equations.continuity)),
+        transport_terms=power(*equations.transport),
+        momentum_terms=power(*equations.momentum),
+        continuity_terms=power(u.grad),
+        velocity=power(u.value),
+        velocity_laplacian=power(u.lap),
+        dye_change=power(change + diffusion),
+        dye_gradient=power(c.grad),
+        dye_laplacian=power(c.lap),
+    )
