@@ -14,6 +14,7 @@ from series_files import refusal
 from hfm_vtk import read
 from hfm_vtk.core import store
 from hfm_vtk.files.packed import write_packed
+from hfm_vtk.frontends.cli import main
 
 SCALES = {"pixel_size": 0.5, "dt": 0.1}
 
@@ -71,6 +72,7 @@ def assert_frames(source, expected, tolerance=0, **options):
     st.sampled_from(
         [
             {},
+            {"imagej": True},
             {"imagej": True, "metadata": {"axes": "ZYX"}},
             {"imagej": True, "truncate": True, "byteorder": ">", "metadata": {"axes": "TYX"}},
             {"ome": True, "metadata": {"axes": "TYX"}},
@@ -203,3 +205,20 @@ def test_binning_keeps_coordinates_and_a_mask_leaves_the_region(tmp_path):
     assert len(values) == 5 * 6
     assert values == pytest.approx(points @ [1, 3, 0] + 1)
     assert snapshots.region.contains(np.array([[2, 2, 0], [4, 2, 0.0]]), 0.1).tolist() == [False, True]
+
+
+def test_saturated_frames_pack_their_points_once(tmp_path):
+    frames = np.rint(np.minimum(1.3 * blob(), 1) * 255).astype("u1")
+    write_packed(tmp_path / "cloud.npz", read(stack(tmp_path, frames), region=(-1, 20, -1, 20), **SCALES))
+    assert sum(name.startswith("points/") for name in np.load(tmp_path / "cloud.npz")) == 1
+    np.testing.assert_array_equal(pixels_of(read(tmp_path / "cloud.npz")), np.where(frames == 255, np.nan, frames))
+
+
+def test_convert_writes_on_an_image_grid(tmp_path):
+    options = ["--pixel-size", "0.5", "--dt", "0.1", "--binning", "2", "--dark-dye", "--steps", "2"]
+    fluid = ["--viscosity", "0.1", "--diffusivity", "0.1"]
+    assert main(["convert", str(stack(tmp_path, FRAMES)), "-o", str(tmp_path / "flow.pvd"), *options, *fluid]) == 0
+    flow = pv.read(tmp_path / "flow.pvd")[0]
+    assert isinstance(flow, pv.ImageData)
+    assert (flow.dimensions, flow.origin, flow["velocity"].shape) == ((12, 8, 1), (0.25, 0.25, 0), (96, 3))
+    assert flow["valid"].all()

@@ -101,7 +101,7 @@ def test_packed_cloud_keeps_samples_and_region(tmp_path):
     probes = np.array([[1.75, 0.875, 0], [0.01, 0.01, 0]])
     assert packed.region.contains(probes, 0.1).tolist() == [False, True]
     assert read(path, dt=1, t0=5).region.contains(probes, 7).tolist() == [False, True]
-    with pytest.raises(InputError, match="is an input"):
+    with pytest.raises(InputError, match="overwrite the input"):
         write_packed(path, packed)
 
     script = "import sys, hfm_vtk; hfm_vtk.read(sys.argv[1]).region; assert 'vtkmodules' not in sys.modules"

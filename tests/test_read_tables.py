@@ -103,6 +103,7 @@ def test_damaged_tables_name_the_line(tmp_path):
         assert "line 8" in refusal(saved(tmp_path, [*lines[:7], row, *lines[7:]])).lower()
     (tmp_path / "cut.csv").write_text("\n".join([*lines, "0.3,0.25"]))
     assert "incomplete" in refusal(tmp_path / "cut.csv")
+    assert "are text" in refusal(saved(tmp_path, ["t,x,y,c", *(f"12:00:{line}" for line in lines_of(ROWS))]))
     assert "no rows of numbers" in refusal(saved(tmp_path, ["t,x,y,c"]))
 
 

@@ -66,7 +66,7 @@ class _TimeLast:
 
 def with_time_first(arrays: Mapping[str, Any], stored: np.ndarray | None) -> dict[str, Any]:
     """The arrays whose last axis is time, turned. A meshgrid that ends in as many points has fewer axes."""
-    largest = max((array.shape for array in arrays.values()), key=math.prod, default=())
+    largest: Any = max((array.shape for array in arrays.values()), key=math.prod, default=())
     if len(largest) < 2:
         return dict(arrays)
     count = largest[-1] if stored is None else len(stored)
@@ -101,7 +101,7 @@ def _as_grid(
     shape = tuple(len(axis) for axis in axes[::-1] if len(axis) > 1)
     layout = cache(partial(Grid, axes))
     # MATLAB's meshgrid gives (ny, nx, nz).
-    orders = {2: [(0, 1), (1, 0)], 3: [(1, 2, 0) if matlab else (0, 1, 2), (2, 1, 0)]}
+    orders: dict[int, list[tuple[int, ...]]] = {2: [(0, 1), (1, 0)], 3: [(1, 2, 0) if matlab else (0, 1, 2), (2, 1, 0)]}
     for order in orders.get(len(shape), ()):
         found = _stacked(tuple(shape[axis] for axis in order), lambda step: layout(), stored, arrays, order)
         if found is not None:

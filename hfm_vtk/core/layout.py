@@ -18,9 +18,9 @@ class Layout:
 
     half_thickness = 0.0
     cell_dimension = 0
-    fixed_extent = False  # Whether the extent stays as it is where values are missing.
 
-    def __init__(self, points: np.ndarray) -> None:
+    def __init__(self, points: np.ndarray, fixed_extent: bool = False) -> None:
+        self.fixed_extent = fixed_extent  # Whether the extent stays as it is where values are missing.
         self.points = points
         self.points.flags.writeable = False
 

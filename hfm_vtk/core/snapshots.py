@@ -118,6 +118,10 @@ class Snapshots(Sequence[Snapshot]):
             raise InputError(f"The snapshot at time {self.times[index]:g} has changed since it was read. Start again.")
         return Snapshot(float(self.times[index]), coverage.points, values.astype(float))
 
+    def with_gaps(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """A step's points and values, with NaN at saturated pixels, so that a camera's frames share their points."""
+        return self._store[self._steps[index]].with_gaps()
+
     def __repr__(self) -> str:
         return (
             f"<Snapshots of {self.array!r}: {len(self)} steps from {self.times[0]:g} to {self.times[-1]:g}, "

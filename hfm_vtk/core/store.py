@@ -30,6 +30,15 @@ class Loaded(NamedTuple):
     values: np.ndarray
     time: float | None
 
+    def with_gaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points and values. Where gaps are fleeting, as saturated pixels are, they are NaN on points that stay."""
+        layout, kept, points = self.coverage
+        if kept is None or not layout.fixed_extent:
+            return points, self.values
+        values = np.full(len(kept), np.nan, np.result_type(self.values, np.float32))
+        values[kept] = self.values
+        return layout.points, values
+
 
 class Store:
     """Keeps the steps that fit in the cache and reads the others again. It drops NaN samples.
@@ -74,12 +83,13 @@ class CutSteps:
 
     def __init__(self, store: Store, keeps: Callable[[np.ndarray], np.ndarray]) -> None:
         self._store, self._keeps = store, keeps
-        self._latest: tuple[Coverage, np.ndarray, Layout] | None = None
+        self._latest: tuple[np.ndarray, np.ndarray, Layout] | None = None
 
     def __call__(self, step: int) -> Samples:
-        coverage, values, time = self._store[step]
-        if self._latest is None or self._latest[0] is not coverage:
-            kept = self._keeps(coverage.points)
-            self._latest = coverage, kept, Layout(coverage.points[kept])
+        loaded = self._store[step]
+        points, values = loaded.with_gaps()
+        if self._latest is None or self._latest[0] is not points:
+            kept = self._keeps(points)
+            self._latest = points, kept, Layout(points[kept], loaded.coverage.layout.fixed_extent)
         _, kept, layout = self._latest
-        return Samples(layout, values[kept], time)
+        return Samples(layout, values[kept], loaded.time)

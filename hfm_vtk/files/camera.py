@@ -163,7 +163,7 @@ class _Developer:
         for index, counts in enumerate(channels):
             clipped = saturated(counts, self._camera.saturation)
             channels[index] = counts if clipped is None else _blanked(counts, clipped)
-        return channels[0] if len(channels) == 1 else np.mean(channels, axis=0, dtype=np.float32)
+        return channels[0] if len(channels) == 1 else np.asarray(np.mean(channels, axis=0, dtype=np.float32))
 
     def _hidden_by(self, mask: _Still) -> np.ndarray:
         pixels = mask.frames[0][0]()
@@ -186,7 +186,7 @@ class _Developer:
             rows, columns = (size // side * side for size in values.shape)
             kind = np.result_type(values, np.float32)
             strips = values[:rows, :columns].reshape(-1, side, columns).mean(axis=1, dtype=kind)
-            values = sum(strips[:, offset::side] for offset in range(side)) / side
+            values = np.mean([strips[:, offset::side] for offset in range(side)], axis=0)
         return values.ravel()
 
 

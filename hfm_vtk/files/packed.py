@@ -47,14 +47,15 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
         yield from ((f"known/{number}/{name}", array) for name, array in known._asdict().items() if array is not None)
     points_at: list[int] = []
     last = None
-    for step, snapshot in enumerate(snapshots):
-        if snapshot.points is last:
+    for step in range(len(snapshots)):
+        points, values = snapshots.with_gaps(step)
+        if points is last:
             points_at.append(points_at[-1])
         else:
-            last = snapshot.points
+            last = points
             points_at.append(step)
             yield f"points/{step}", last
-        yield f"values/{step}", _compact(snapshot.concentration)
+        yield f"values/{step}", _compact(values)
     header = {"version": _VERSION, "array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
     yield HEADER, np.array(json.dumps({**header, "black_level": snapshots.black_level}))
 
@@ -63,7 +64,7 @@ def _compact(values: np.ndarray) -> np.ndarray:
     """The values in single precision where that loses nothing."""
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
-    return single if np.array_equal(single, values) else values
+    return single if np.array_equal(single, values, equal_nan=True) else values
 
 
 def _known(arrays: Mapping[str, Member]) -> Iterator[KnownVelocity]:
@@ -77,7 +78,7 @@ def _known(arrays: Mapping[str, Member]) -> Iterator[KnownVelocity]:
 def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
     @lru_cache(maxsize=1)
     def layout(points: Member) -> Layout:
-        return Layout(points[...])
+        return Layout(points[...], fixed_extent=True)
 
     def cloud(name: str, points: Member, values: Member) -> Cloud:
         return Cloud(layout(points), {name: Column(1, lambda: values[...])})

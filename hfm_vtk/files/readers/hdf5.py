@@ -96,7 +96,7 @@ def _numbered_steps(
             raise damaged(path, f"it has {len(stored)} times for {len(numbered)} steps")
     steps: list[Step] = []
     for (number, own), time in zip(numbered.items(), times):
-        found = partial(dict, shared, **{name: arrays[where] for where, name in own.items()})
+        found: Any = partial(dict, shared, **{name: arrays[where] for where, name in own.items()})
         part = _timed(series_of_arrays(path, found), time).steps
         if len(part) > 1:
             raise InputError(f"{path} holds several series, such as {next(iter(own))}. Save one in a file of its own.")

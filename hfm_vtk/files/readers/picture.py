@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -16,7 +17,8 @@ MOST_PIXELS = 2**27
 COUNTS = "intensity"
 
 
-class Picture(NamedTuple):
+@dataclass(frozen=True)
+class Picture:
     """Stands for a step's `load`, until a `Camera` gives the pixels a place."""
 
     path: Path

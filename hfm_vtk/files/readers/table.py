@@ -15,7 +15,7 @@ import pandas as pd
 
 from ...core.cloud import Arrangement
 from ...core.errors import InputError
-from ...core.names import may_order_rows
+from ...core.names import may_order_rows, time_names
 from ...core.rows import arrange_table
 from . import Series, Step, damaged
 from .arrays import column_names, series_of
@@ -56,7 +56,7 @@ def _columns(path: Path, dialect: Dialect, names: list[str]) -> dict[str, np.nda
     mark = decimal_mark(dialect.cells + [c for text in texts.values() for c in text.unique()[:1000]], dialect.separator)
     numbers = [_as_numbers(texts[index], mark) if index in texts else table[index].to_numpy(float) for index in table]
     known = np.array([~np.isnan(column) for column in numbers])
-    data = known.any(axis=0)
+    data = np.asarray(known.any(axis=0))
     if 0 in texts:
         data &= ~texts[0].str.match(COMMENT).to_numpy(bool)
     if (known[-1] & data).any():
@@ -66,11 +66,16 @@ def _columns(path: Path, dialect: Dialect, names: list[str]) -> dict[str, np.nda
     for index, name in enumerate(names):
         words = data & ~known[index] & (index in texts and ~texts[index].str.lower().isin(_MISSING).to_numpy())
         labels = words.sum() > (known[index] & data).sum()
-        if name and words.any() and (not labels or may_order_rows(name)):
+        if name and words.any() and not labels:
             row = int(words.argmax())
             raise _bad_line(path, dialect, row, f"{texts[index].iloc[row]!r} for {name!r}, which is not a number")
         if name and not labels:
             columns[name] = numbers[index][data]
+    if time_names(names) and not any(map(may_order_rows, columns)):
+        raise InputError(
+            f"The times in {path}, {time_names(names)[0]!r}, are text. Save them as numbers, such as seconds, "
+            "or leave that column's name empty in --columns, as in ,x,y,c."
+        )
     return columns
 
 

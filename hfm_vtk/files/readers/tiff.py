@@ -19,6 +19,7 @@ from . import Series, damaged
 from .picture import check_frame_size, series_of_frames
 
 Load = Callable[[], np.ndarray]
+_MOST_CHANNELS = 4
 
 
 @contextmanager
@@ -42,11 +43,12 @@ def open_series(path: Path) -> Series:
         check_frame_size(path, tiff.pages.first.imagewidth, tiff.pages.first.imagelength)
         _check_complete(path, tiff)
         stacks = [stack for stack in tiff.series if not stack.keyframe.is_reduced] or tiff.series
-        if stacks[0].kind == "ome" and len(stacks) > 1:
+        if stacks[0].kind == "ome" and len(stacks) > 1 and _outer_axes(path, stacks[0])[0].strip("C"):
             raise InputError(f"{path} holds {len(stacks)} separate series, such as stage positions. Export one.")
         frames = [frame for stack in stacks for frame in _frames(path, tiff, stack)]
         interval = (tiff.imagej_metadata or {}).get("finterval")
-        colour = "C" not in stacks[0].axes and stacks[0].keyframe.photometric != tifffile.PHOTOMETRIC.MINISBLACK
+        colour = stacks[0].keyframe.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
+        colour = colour and "C" not in _outer_axes(path, stacks[0])[0]
         return series_of_frames(path, frames, colour, 1 / interval if interval else None)
 
 
@@ -65,11 +67,21 @@ def _check_complete(path: Path, tiff: Any) -> None:
         raise damaged(path, f"it lacks some of its {announced:,} images")
 
 
+def _outer_axes(path: Path, stack: Any) -> tuple[str, list[int]]:
+    """The letters and lengths of the axes that run from page to page."""
+    long = [(letter, size) for letter, size in zip(stack.axes, stack.shape) if size > 1]
+    outer = long[: len(long) - sum(size > 1 for size in stack.keyframe.shape)]
+    axes, shape = "".join(letter for letter, _ in outer), [size for _, size in outer]
+    # Writers call the frames of an unlabelled stack channels. True channels are few, and in one file of many.
+    if axes == "C" and (shape[0] > _MOST_CHANNELS or not any(map(str.isdigit, path.stem))):
+        return "T", shape
+    return axes, shape
+
+
 def _frames(path: Path, tiff: Any, stack: Any) -> list[Load]:
     page = stack.keyframe
     check_frame_size(path, page.imagewidth, page.imagelength, page.imagedepth)
-    outer = len(stack.shape) - len(page.shape)
-    axes, shape = stack.axes[:outer], stack.shape[:outer]
+    axes, shape = _outer_axes(path, stack)
     planes = _planes(path, tiff, stack)
     if stack.kind == "shaped" and stack.axes == "SYX":
         # tifffile itself saves a stack of three or four frames as the colours of one.

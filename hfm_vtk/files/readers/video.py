@@ -17,14 +17,14 @@ from . import Series, damaged
 from .picture import check_frame_size, series_of_frames
 
 # FFmpeg goes by the content, and a playlist under a video's name would lead it to other files or the network.
-_LOCAL = {"protocol_whitelist": "file", "format_whitelist": "avi,mov,matroska,mpeg,mpegts,asf,cine"}
+_LOCAL = {"protocol_whitelist": "file", "format_whitelist": "avi,mov,matroska,asf"}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         with av.open(f"file:{path}", container_options=_LOCAL, metadata_errors="ignore") as container:
-            if not container.streams.video:
+            if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise damaged(path, "it holds no video")
             yield container, container.streams.video[0]
     except av.FFmpegError as error:
@@ -59,7 +59,7 @@ def _count_frames(path: Path, container: Any, stream: Any) -> int:
                 "Cut it to a part with a steady rate."
             )
         # Matroska counts no frames, but states how long it lasts.
-        end = (max(ticks) + 2.5 * usual) * stream.time_base * av.time_base
+        end = (max(ticks) + 1.5 * usual) * stream.time_base * av.time_base
         if not stream.frames and len(container.streams) == 1 and (container.duration or 0) > end:
             raise damaged(path, f"it breaks off after {len(ticks)} frames")
     return len(shown)

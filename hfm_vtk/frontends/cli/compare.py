@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -32,9 +32,15 @@ if TYPE_CHECKING:
     concentration_array=described(str, "[default: a usual name, such as c or dye]", metavar="NAME"),
 )
 @options.times_option("The time of each of the reference's steps, if it stores none.")
+@options.placing_options
 @options.json_option
 def compare(
-    model_file: Path, source: str | list[str], arrays: dict[str, str | None], times: list[float] | None, as_json: bool
+    model_file: Path,
+    source: str | list[str],
+    arrays: dict[str, str | None],
+    times: list[float] | None,
+    placing: dict[str, Any],
+    as_json: bool,
 ) -> None:
     """Show a model's errors against a simulation or PIV.
 
@@ -43,7 +49,7 @@ def compare(
     each time's mean taken off first.
     """
     names = {option.removesuffix("_array"): name for option, name in arrays.items()}
-    result = compare_files(hfm_vtk.load(model_file), source, names, times)
+    result = compare_files(hfm_vtk.load(model_file), source, names, times, **placing)
     facts = {**result.errors, "times": result.times, "coverage": result.coverage}
     click.echo(json.dumps(facts, indent=2) if as_json else result.summary())
 
@@ -53,12 +59,13 @@ def compare_files(
     source: str | list[str],
     names: Mapping[str, str | None] | None = None,
     times: Sequence[float] | None = None,
+    **placing: Any,
 ) -> Comparison:
     from ...files.reading import read_meshes
     from ...meshes.references import references_in
     from ...model import comparison
 
-    meshes = read_meshes(source)
+    meshes = read_meshes(source, **placing)
     label = source if isinstance(source, str) else f"{source[0]} and the rest"
     step_times = meshes.times if times is None else times
     if step_times is None or len(step_times) != len(meshes):

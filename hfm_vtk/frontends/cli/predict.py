@@ -27,6 +27,7 @@ DEFAULT_RESOLUTION = {2: 128, 3: 48}
 @options.times_option("The times to write, in the data's units.  [default: the snapshots' times]")
 @options.wall_fields_option
 @options.pressure_options
+@options.placing_options
 def predict(
     model_file: Path,
     output: Path,
@@ -35,6 +36,7 @@ def predict(
     times: list[float] | None,
     fields: Sequence[str] | None,
     pressure: dict[str, Any],
+    placing: dict[str, Any],
 ) -> None:
     """Write a model's fields on any mesh, or on a grid.
 
@@ -56,7 +58,7 @@ def predict(
         meshes = [grid_over(model.region, DEFAULT_RESOLUTION[model.dimension] if resolution is None else resolution)]
         inputs, steps = [model_file], [0] * len(times)
     else:
-        meshes = read_meshes(mesh)
+        meshes = read_meshes(mesh, **placing)
         inputs, steps = [model_file, *meshes.sources], _mesh_steps(meshes, times, mesh)
     check_output(output, inputs, meshes, len(times))
     parts = ((points_of(part), time) for step, time in zip(steps, times) for part in leaves(meshes[step]))
