@@ -24,7 +24,8 @@ _TIME = re.compile(
 _COUNTER = re.compile(r"(frame|(time)?[ _]?step|snapshot)[ _]?(no\.?|number|index|id)?")
 _NO_CANDIDATE = re.compile(
     r"[xyz]|time|timevalue|.*:\d+|id|index|row|(cell|node)number|(cell|point|node) id|time ?step|frame|step"
-    r"|vtk.*|(gmsh|medit|avsucd|nastran|netgen|su2|tetgen|ugrid):.*|(cell|point)_tags|(global|pedigree)?_?(cell|point|node|element|object|block|patch|proc|process)[_ ]?ids?"
+    r"|vtk.*|(gmsh|medit|avsucd|nastran|netgen|su2|tetgen|ugrid):.*|(cell|point)_tags"
+    r"|(global|pedigree)?_?(cell|point|node|element|object|block|patch|proc|process)[_ ]?ids?"
 )
 _CHOOSE = "Name the concentration with array= or --array."
 
