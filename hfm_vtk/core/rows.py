@@ -80,7 +80,8 @@ def arrange_rows(points: np.ndarray, stored: np.ndarray, columns: Mapping[str, n
             rows_at[step], points, columns, label if len(times) == 1 else f"{label} at {times[step]:g}"
         )
         return Cloud(
-            Layout(points[rows]), {n: Column(c.shape[1], partial(values, c, rows)) for n, c in columns.items()}
+            Layout(points.take(rows, axis=0)),
+            {n: Column(c.shape[1], partial(values, c, rows)) for n, c in columns.items()},
         )
 
     return Arrangement([as_time(time) for time in times], cloud)
@@ -88,7 +89,11 @@ def arrange_rows(points: np.ndarray, stored: np.ndarray, columns: Mapping[str, n
 
 def _without_repeats(rows: np.ndarray, points: np.ndarray, columns: Mapping[str, np.ndarray], label: str) -> np.ndarray:
     """The rows in their own order, without second copies of a point."""
-    ordered = rows[np.lexsort(points[rows].T)]
+    # Sorting one number a point is many times faster, and mostly shows that there are no copies.
+    x, y, z = points.take(rows, axis=0).T
+    if np.diff(np.sort(x + np.pi * y + np.e * z)).all():
+        return rows
+    ordered = rows[np.lexsort((x, y, z))]
     repeat = (points[ordered[1:]] == points[ordered[:-1]]).all(axis=1)
     if not repeat.any():
         return rows
