@@ -70,6 +70,7 @@ class HFMModelReader(ModelReader):
     label="HFM Snapshot Reader",
     support_reload=False,
 )
+@smhint.xml('<DefaultFileNameProperty name="FileNames"/>')
 @smproperty.xml(panels.SNAPSHOT_READER)
 class HFMSnapshotReader(SnapshotReader):
     pass

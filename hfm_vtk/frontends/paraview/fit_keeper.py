@@ -28,7 +28,7 @@ class FitKeeper:
     def want(
         self, snapshots: Snapshots, settings: Mapping[str, Any], file: Path | None, watched: bool, pressed: str | None
     ) -> None:
-        """Have the fit of these data and settings. One in hand or in the file will do, unless a button was `pressed`."""
+        """Have the fit of these data and settings. Unless a button was `pressed`, an earlier one will do."""
         store = FitStore(file, fingerprint(snapshots, settings))
         if pressed == "again" or self.store is None or self.store.fingerprint != store.fingerprint:
             self.drop()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 
 from paraview import print_error, print_warning
 from vtkmodules.vtkCommonCore import vtkOutputWindow
@@ -30,8 +29,11 @@ class Voice:
 
     def go_on(self, text: object) -> None:
         if ranks.is_first():
-            vtkOutputWindow.GetInstance().DisplayText(f"{in_panel_words(text)}\n")
-            sys.stdout.flush()  # A batch job's log would get it only at the end.
+            window = vtkOutputWindow.GetInstance()
+            mode = window.GetDisplayMode()
+            window.SetDisplayModeToAlwaysStdErr()  # A batch job's log gets standard output only at the end.
+            window.DisplayText(f"{in_panel_words(text)}\n")
+            window.SetDisplayMode(mode)
 
     def warn(self, text: object) -> None:
         if ranks.is_first():
