@@ -178,7 +178,7 @@ class FitFilter(FlowAlgorithm):
         keeper = self._keeper
         if keeper.error is not None:
             return textwrap.fill(f"{self.title}: {in_panel_words(keeper.error)}", 60)
-        if keeper.model is None:
+        if keeper.model is None or (keeper.training is not None and keeper.training.model is None):
             return "Fitting: starting"
         facts = keeper.model.describe()
         progress = f"{facts['done']:.0%}, misfit {facts['misfit']:.1%}"
