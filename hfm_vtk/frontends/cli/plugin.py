@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Try the plugin in pvpython, and say what to mend.")
+@click.option("--check", is_flag=True, help="Run a small fit in pvpython, and say what to mend.")
 @click.option("--remove", is_flag=True, help="Undo the installation.")
 @click.option("--path", "print_path", is_flag=True, help="Print the path of the plugin's file and nothing else.")
 @click.option(

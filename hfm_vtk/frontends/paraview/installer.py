@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import shutil
+import tempfile
 from pathlib import Path
+from typing import Any
 
 from ...core.atomic import replacing
 from ...core.errors import InputError
 from .applications import Facts, ParaView, ask, last_line, probe
-from .install import config_folder, plugin_path
+from .install import PYTHON_VARIABLE, config_folder, plugin_path
 from .plugin_list import NAME, loads_plugin, with_plugin, without_plugin
 
 # Python runs the import lines of a .pth file at its start. The test on the program's name spares other Pythons.
@@ -33,10 +35,14 @@ from paraview import simple
 answer = {}
 try:
     simple.LoadPlugin(given["plugin"], ns=globals())
-    HFMFlow
+    HFMFit
     answer["loaded"] = True
     from hfm_vtk.frontends.paraview.install import training_python
     answer["python"] = str(training_python())
+    dye = HFMSnapshotReader(FileNames=[given["dye"]])
+    flow = HFMFit(Input=dye, Viscosity=0.01, Diffusivity=0.01, Steps=400, Device="cpu", ModelFile="flow.hfm")
+    flow.UpdatePipeline()
+    answer["fitted"] = "velocity" in flow.PointData.keys() and flow.PointData["velocity"].GetRange(-1)[1] > 0
 except Exception as error:
     answer["error"] = str(error)
 """
@@ -79,13 +85,29 @@ def check(paraview: ParaView) -> list[str]:
         raise InputError(f"{name} does not load the plugin at its start. Close ParaView, then run hfm-vtk plugin.")
     if _read(_starter()) != _starter_text():
         raise InputError(f"{name} is set to load another installation of the plugin. Run hfm-vtk plugin.")
-    answer = ask(paraview, _CHECK, plugin=str(_starter()))
+    answer = _try_a_fit(paraview)
     if "loaded" not in answer:
         cause = last_line(answer["printed"] or answer["error"])
         raise InputError(f"{name} cannot load the plugin: {cause}. Run hfm-vtk plugin again.")
     if "error" in answer:
         raise InputError(f"{name} loads the plugin but cannot fit. {answer['error']}")
-    return [f"{name} loads the plugin at its start, and fits with {answer['python']}."]
+    if not answer["fitted"]:
+        raise InputError(
+            f"{name} loads the plugin, but a trial fit with {answer['python']} failed. Install hfm-vtk in that Python "
+            f"again, or set {PYTHON_VARIABLE} to another. ParaView said: {last_line(answer['printed'])}."
+        )
+    return [f"{name} loads the plugin at its start, and made a trial fit with {answer['python']}."]
+
+
+def _try_a_fit(paraview: ParaView) -> dict[str, Any]:
+    from ...core.snapshots import Snapshots
+    from ...core.spectral import solve_flow
+    from ...files.packed import write_packed
+
+    flow = solve_flow(viscosity=0.01, diffusivity=0.01, size=64, window=0.4, duration=0.5, snapshots=11)
+    with tempfile.TemporaryDirectory() as folder:
+        write_packed(dye := Path(folder, "dye.npz"), Snapshots.from_arrays(flow.times, flow.points, flow.concentration))
+        return ask(paraview, _CHECK, plugin=str(_starter()), dye=str(dye))
 
 
 def _usable(paraview: ParaView) -> Facts:
