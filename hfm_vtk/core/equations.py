@@ -15,6 +15,11 @@ class Jet(NamedTuple):
     grad: Array  # (d, k, n)
     lap: Array  # (k, n)
 
+    @classmethod
+    def of(cls, blocks: Array) -> Jet:
+        """From a network's blocks, (d + 3, k, n)."""
+        return cls(blocks[0], blocks[1], blocks[2:-1], blocks[-1])
+
 
 class Terms(NamedTuple):
     """The terms of each equation. They add up to its residual, and their sizes say what a small residual is."""
@@ -24,13 +29,15 @@ class Terms(NamedTuple):
     continuity: tuple[Array, ...]  # each (1, n)
 
 
-def terms(dye: Jet, velocity: Jet, pressure_gradient: Array, viscosity: Array, diffusivity: Array) -> Terms:
-    def carried(field: Jet, diffusion: Array) -> tuple[Array, ...]:
-        return field.dt, (velocity.value[:, None] * field.grad).sum(0), -diffusion * field.lap
+def carried_terms(field: Jet, velocity: Array, diffusion: Array) -> tuple[Array, ...]:
+    """Of a field that the flow carries and that diffuses."""
+    return field.dt, (velocity[:, None] * field.grad).sum(0), -diffusion * field.lap
 
+
+def terms(dye: Jet, velocity: Jet, pressure_gradient: Array, viscosity: Array, diffusivity: Array) -> Terms:
     return Terms(
-        transport=carried(dye, diffusivity),
-        momentum=(*carried(velocity, viscosity), pressure_gradient),
+        transport=carried_terms(dye, velocity.value, diffusivity),
+        momentum=(*carried_terms(velocity, velocity.value, viscosity), pressure_gradient),
         # Positional, because NumPy and PyTorch name these arguments differently.
         continuity=tuple(velocity.grad.diagonal(0, 0, 1).T[:, None]),
     )

@@ -44,9 +44,10 @@ def data_mark(snapshots: Snapshots) -> str:
 def write_checkpoint(path: Path, model: Model, journal: Journal, stages: object) -> None:
     header, arrays = model.to_archive()
     for k, outcome in enumerate(journal.outcomes):
-        arrays.update(nest(f"journal/{k}", outcome.window.to_arrays()))
+        for j, window in enumerate([outcome.window, *outcome.trail]):
+            arrays.update(nest(f"journal/{k}/{j}", window.to_arrays()))
     arrays.update(nest("state", {str(k): array for k, array in enumerate(journal.state)}))
-    header["journal"] = {"facts": [part.facts for part in journal.outcomes], "stages": stages}
+    header["journal"] = {"outcomes": [[part.facts, len(part.trail)] for part in journal.outcomes], "stages": stages}
     write_archive(path, header, arrays)
 
 
@@ -61,10 +62,10 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: object) -> Jou
             raise InputError(
                 f"The checkpoint {path} is of another device, --start or version. Use the same, or leave out --resume."
             )
-        outcomes = [
-            Outcome(Window.from_arrays(within(f"journal/{k}", arrays)), facts)
-            for k, facts in enumerate(header["journal"]["facts"])
-        ]
+        outcomes = []
+        for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
+            window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
+            outcomes.append(Outcome(window, facts, trail))
         state = within("state", arrays)
         return Journal(outcomes, [state[str(k)] for k in range(len(state))], record["seconds"])
 

@@ -11,7 +11,6 @@ from .measures import Measures
 from .neighbours import Change
 
 _FEW_SAMPLES = 30  # with dye, in a snapshot
-_TRUSTED_STEPS = 1000  # a shorter scout has no opinion on the fluid
 _POOR_RESIDUAL = 0.1
 _POOR_ERROR = 0.2
 
@@ -76,8 +75,8 @@ def upper_bound(name: str, facts: dict[str, Any], unit: float) -> float | None:
     return facts[name] + hidden if facts[name] < 0.5 * hidden else None
 
 
-def contradiction(name: str, given: float, preferred: float, is_bound: bool, steps: int) -> str | None:
-    if steps < _TRUSTED_STEPS or not (given > 3 * preferred or (given < preferred / 3 and not is_bound)):
+def contradiction(name: str, given: float, preferred: float, is_bound: bool) -> str | None:
+    if not (given > 3 * preferred or (given < preferred / 3 and not is_bound)):
         return None
     cause = {
         "viscosity": "Most likely it is in Pa s, and must be divided by the density, or in another unit of length",

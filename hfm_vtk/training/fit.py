@@ -22,16 +22,19 @@ from .diagnosis import Undetermined, require_informative, require_traceable
 from .fluid import Coefficient
 from .interruption import stop_requests
 from .neighbours import measure_change
-from .outcome import FLUID, Outcome, assemble
-from .plan import SCOUT_SHARE, plan_stages
+from .outcome import FLUID, Outcome, assemble, judged
+from .plan import Role, plan_stages
 from .pools import Pools, fill_pools
 from .recovery import Recovery
 from .sizing import default_seconds
-from .survey import survey
+from .survey import Survey, survey
 from .trainer import Trainer
-from .uncertainty import squared_errors, with_uncertainty
+from .uncertainty import TRAIL
 
-_CLOSING_SECONDS = 0.8  # kept back from a window for its uncertainty
+_CLOSING_SECONDS = 0.7  # kept back from a window for its uncertainty
+_EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
+# Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero.
+_FLUID_HELD = 0.25
 _HISTORY_ROWS = 100  # of a stage
 
 
@@ -82,7 +85,7 @@ class Fit:
             settings = replace(settings, seconds=seconds)
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.stages = plan_stages(snapshots, change, settings, device.is_gpu, course.start)
-        self.journal = Journal()
+        self.journal, self._noise = Journal(), change.most_noise
         if course.resume and course.checkpoint and course.checkpoint.exists():
             self.journal = read_checkpoint(course.checkpoint, self.identity, self._layout())
         self._origin = course.started - self.journal.seconds
@@ -99,58 +102,80 @@ class Fit:
 
     def _run_stage(self, number: int, stop: Event) -> None:
         """Adds the stage's outcome to the journal, and the trainer's state too if it is stopped on the way."""
-        stage, trainer = self.stages[number], self._trainer(number)
-        earlier: dict[str, Any] = {"steps": 0, "done": 0.0, "history": []}
-        if self.journal.state:
-            earlier = self.journal.outcomes[number].facts
-            torch._foreach_copy_(trainer.state(), [torch.from_numpy(array) for array in self.journal.state])
-        budget = self._budget(number, earlier["steps"], earlier["done"])
-        history, recovery = earlier["history"], Recovery(trainer)
+        stage, journal = self.stages[number], self.journal
+        trainer = self._trainer(number)
+        outcome = Outcome(trainer.window(), {"steps": 0, "done": 0.0, "history": []}, [])
+        if journal.state:
+            outcome = journal.outcomes[number]
+            for tensor, array in zip(trainer.state(), journal.state):
+                tensor.copy_(torch.from_numpy(array))
+        budget, recovery = self._budget(number, outcome.facts["steps"], outcome.facts["done"]), Recovery(trainer)
         while budget.done < 1:
             rate, count = budget.next_round(stage.size.round)
+            trainer.loss.fluid.released.fill_(stage.role is not Role.FIT or budget.done > _FLUID_HELD)
             trainer.run_round(rate * recovery.caution, budget.taken, count)
             recovery.check()
             budget.spend(count)
             budget.done, stopped = self.device.team.greatest(budget.done, stop.is_set())
-            self._observe(number, trainer, budget, history)
+            self._observe(number, trainer, budget, outcome)
             if stopped or (self.course.checkpoint and time.monotonic() > self._checkpoint_due):
-                self._note(number, trainer, budget, history, closing=False)
+                self._note(number, trainer, outcome)
+                journal.state = [tensor.cpu().numpy().copy() for tensor in trainer.state()]
                 if stopped:
                     return
                 self._save()
-        self._note(number, trainer, budget, history, closing=True)
+        journal.state, seen = [], self._note(number, trainer, outcome)
+        if stage.role is Role.FIT:
+            require_informative(journal.outcomes[number].facts)
+        elif stage.role is Role.LURED:
+            self._judge(number, seen)
 
     def _trainer(self, number: int) -> Trainer:
-        stage, settings, windows = self.stages[number], self.settings, len(self.stages) // 2
-        if self._pools is None or windows > 1:
-            self._pools, start = None, self.stages[windows + number % windows].start
+        stage, snapshots, settings = self.stages[number], self.snapshots, self.settings
+        if self._pools is None or stage.role is Role.FIT:
+            self._pools, scales = None, stage.start.scales if stage.start else None
             self._pools = fill_pools(
-                self.snapshots, stage.snapshots, settings.diffusivity, self.device.place, start and start.scales
+                snapshots, stage.snapshots, self._noise, settings.diffusivity, self.device.place, scales
             )
-        viscosity, diffusivity = (self._coefficient(name, number) for name in FLUID)
+        fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
+        viscosity, diffusivity = (
+            Coefficient(
+                fit.facts[name] if fit else getattr(settings, name),
+                learnt=getattr(settings, name) is None
+                or (stage.role is Role.FREED and not (snapshots.steady and name == "diffusivity")),
+            )
+            for name in FLUID
+        )
         seed = settings.seed % 2**48 * len(self.stages) + number
-        trainer = Trainer(self._pools, stage.size, (viscosity, diffusivity), seed, self.device, lured=stage.scouting)
-        if stage.start:
-            trainer.start_from(stage.start)
+        trainer = Trainer(
+            self._pools, stage.size, (viscosity, diffusivity), seed, self.device, stage.role is Role.LURED
+        )
+        if start := fit.window if fit else stage.start:
+            trainer.start_from(start)
         return trainer
 
-    def _coefficient(self, name: str, number: int) -> Coefficient:
-        given = getattr(self.settings, name)
-        if self.stages[number].scouting:
-            return Coefficient(given, learnt=not (self.snapshots.steady and name == "diffusivity"))
-        return Coefficient(self._scout(number).facts[name], True) if given is None else Coefficient(given, False)
+    def _numbers(self, number: int) -> dict[Role, int]:
+        """The stages of the same window."""
+        return {
+            stage.role: k for k, stage in enumerate(self.stages) if stage.snapshots == self.stages[number].snapshots
+        }
 
-    def _scout(self, number: int) -> Outcome:
-        return self.journal.outcomes[number - len(self.stages) // 2]
+    def _judge(self, number: int, seen: Survey) -> None:
+        """Give a window's fit its uncertainty, now that it has been probed."""
+        outcomes, numbers = self.journal.outcomes, self._numbers(number)
+        outcomes[numbers[Role.FIT]] = judged(
+            {role: outcomes[k] for role, k in numbers.items()}, self.settings, seen.inputs, self.device
+        )
 
     def _budget(self, number: int, taken: int, done: float) -> Budget:
         stage = self.stages[number]
         if self.settings.steps:
-            # The steps that were asked for all go to the fit proper.
-            return Budget(max(1, round(self.settings.steps * stage.share / (1 - SCOUT_SHARE))), 0, taken, done)
-        left = (self.settings.seconds or 0) - self._seconds()
-        share = stage.share * (1 - done) / max(1 - self._done(number, done), 1e-9)
-        return Budget(None, left * share - (0 if stage.scouting else _CLOSING_SECONDS), taken, done)
+            # The steps that were asked for all go to the fits; the probes come on top.
+            fitting = sum(other.share for other in self.stages if other.role is Role.FIT)
+            return Budget(max(1, round(self.settings.steps * stage.share / fitting)), 0, taken, done)
+        windows = sum(other.role is Role.LURED for other in self.stages[number:])
+        left = (self.settings.seconds or 0) - self._seconds() - windows * _CLOSING_SECONDS
+        return Budget(None, left * stage.share * (1 - done) / max(1 - self._done(number, done), 1e-9), taken, done)
 
     def _seconds(self) -> float:
         return time.monotonic() - self._origin
@@ -158,39 +183,41 @@ class Fit:
     def _done(self, number: int, done: float) -> float:
         return min(sum(stage.share for stage in self.stages[:number]) + self.stages[number].share * done, 1)
 
-    def _observe(self, number: int, trainer: Trainer, budget: Budget, history: list[dict[str, float]]) -> None:
-        now, scales = trainer.loss.running, trainer.pools.scales
+    def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome) -> None:
+        """Note and report how a stage stands after a round."""
+        now, scales, facts = trainer.loss.running, trainer.pools.scales, outcome.facts
         misfit, speed = float(now.misfit) ** 0.5, float(now.velocity) ** 0.5 * scales.speed
-        if len(history) < _HISTORY_ROWS * budget.done:
-            history.append(
-                {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, **now.residuals(), "speed": speed}
-            )
+        passed = [mark for mark in (_EARLY_CHECK, *TRAIL) if facts["done"] < mark <= budget.done]
+        facts.update(steps=budget.taken, done=budget.done)
+        if self.stages[number].role is Role.FIT:
+            if _EARLY_CHECK in passed:
+                require_informative({**facts, **survey(trainer).facts})
+            outcome.trail.extend(trainer.window() for mark in passed if mark in TRAIL)
+            if len(facts["history"]) < _HISTORY_ROWS * budget.done:
+                row = {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, "speed": speed}
+                facts["history"].append({**row, **now.residuals()})
         done = self._done(number, budget.done)
         total = self.settings.seconds or self._seconds() / done
         self.course.report(Status(done, max(total - self._seconds(), 0), misfit, speed, scales.size))
 
-    def _note(self, number: int, trainer: Trainer, budget: Budget, history: list[Any], closing: bool) -> None:
-        seen, window = survey(trainer), trainer.window()
-        facts = {**seen.facts, "steps": budget.taken, "done": budget.done, "history": history}
-        if closing:
-            require_informative(facts)
-        if closing and not self.stages[number].scouting:
-            squares = squared_errors(window, self._scout(number).window, seen)
-            window = with_uncertainty(window, seen.inputs, squares, self.device)
-            facts["error"] = float(squares.mean()) ** 0.5 * window.scales.speed
-        self.journal.outcomes[number:] = [Outcome(window, facts)]
-        self.journal.state = [] if closing else [tensor.cpu().numpy().copy() for tensor in trainer.state()]
+    def _note(self, number: int, trainer: Trainer, outcome: Outcome) -> Survey:
+        seen = survey(trainer)
+        self.journal.outcomes[number:] = [Outcome(trainer.window(), {**outcome.facts, **seen.facts}, outcome.trail)]
+        return seen
 
     def _model(self) -> Model:
         outcomes = self.journal.outcomes
+        finished = len(outcomes) == len(self.stages) and not self.journal.state
         record = {
             **self.identity,
-            "done": self._done(len(outcomes) - 1, outcomes[-1].facts["done"]) if self.journal.state else 1.0,
+            "finished": finished,
+            "done": 1.0 if finished else self._done(len(outcomes) - 1, outcomes[-1].facts["done"]),
             "seconds": self._seconds(),
             "device": str(self.device.place),
             "processes": self.device.team.size,
         }
-        return assemble(self.snapshots, self.settings, outcomes, len(self.stages), record)
+        fits = [outcome for stage, outcome in zip(self.stages, outcomes) if stage.role is Role.FIT]
+        return assemble(self.snapshots, self.settings, fits, record)
 
     def _layout(self) -> list[Any]:
         return [[stage.snapshots.start, stage.snapshots.stop, asdict(stage.size)] for stage in self.stages]

@@ -27,6 +27,7 @@ class Fluid:
         self._team = device.team
         starts = [_start(coefficient, unit) for coefficient in coefficients]
         self.values = torch.tensor(starts, device=device.place)
+        self.released = torch.ones((), device=device.place)  # 0 holds both where they are
         self._learnt = torch.tensor([coefficient.learnt for coefficient in coefficients], device=device.place)
         self._logarithms = Soap(self.values.clamp(*_LIMITS).log().view(2, 1, 1))
 
@@ -35,7 +36,7 @@ class Fluid:
 
     def learn(self, pull: Tensor, pace: Pace) -> None:
         soap = self._logarithms
-        torch.mul(pull, self.values, out=soap.gradient.view(2))
+        torch.mul(pull, self.values * self.released, out=soap.gradient.view(2))
         self._team.average([soap.gradient])
         soap.step(pace)
         learnt = soap.weights.clamp_(*map(math.log, _LIMITS)).view(2).exp()

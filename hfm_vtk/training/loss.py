@@ -17,8 +17,8 @@ from .multipliers import Multipliers
 from .pools import Pools
 
 # Each mean square is taken against the size of its own terms, and then weighs this much.
-WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0, "known": 3.0}
-NOISY = 0.1  # the misfit, over the concentration's spread, beyond which the data weighs less
+WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0, "known": 1.0}
+NOISE_BALANCE = 1.0  # noisy data weighs less once its misfit outgrows this many relative transport residuals
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 SMOOTHING = 0.1  # of the running measures, a round
 
@@ -42,7 +42,7 @@ class Pulls(NamedTuple):
 class Loss:
     def __init__(self, pools: Pools, fluid: Fluid) -> None:
         dimension, device = pools.scales.dimension, pools.places.device
-        self.fluid = fluid
+        self.fluid, self._most_noise = fluid, pools.most_noise
         self.axes = torch.tensor(pools.scales.axes, dtype=torch.float32, device=device)
         self.gains = torch.ones(dimension + 1, 1, device=device)  # of the flow network's outputs
         self.weights = torch.ones(len(WEIGHTS), device=device)
@@ -60,7 +60,7 @@ class Loss:
 
     def equations(self, dye: Tensor, flow: Tensor, fluid: Tensor) -> tuple[Terms, Jet, Jet]:
         velocity, pressure = (flow * self.gains).split([len(self.axes), 1], 1)
-        c, u = _jet(dye), _jet(velocity)
+        c, u = Jet.of(dye), Jet.of(velocity)
         return terms(c, u, pressure[2:-1, 0], *fluid), c, u
 
     def pull_to_samples(self, misfit: Tensor) -> Tensor:
@@ -102,8 +102,10 @@ class Loss:
         unit = speed**2
         # In creeping flow it is viscosity that sets the pressure.
         self.gains[:-1], self.gains[-1] = speed, unit + 3 * self.fluid.values[0] * speed
+        # Only what may be noise lowers the data's weight, and only as far as the transport equation can take over.
+        credit = NOISE_BALANCE**2 * now.transport / now.transport_terms + (now.misfit - self._most_noise).clamp(min=0)
         sizes = (
-            1 + now.misfit / NOISY**2,
+            (now.misfit / credit).clamp(min=1),
             now.transport_terms + 1e-3 * unit,
             now.momentum_terms + 0.4 * unit**2,
             now.continuity_terms + 0.2 * unit,
@@ -111,8 +113,3 @@ class Loss:
         )
         self.weights.copy_(torch.stack([weight / size for weight, size in zip(WEIGHTS.values(), sizes)]))
         return self.gains / before
-
-
-def _jet(stacked: Tensor) -> Jet:
-    value, dt, grad, lap = stacked.split([1, 1, len(stacked) - 3, 1])
-    return Jet(value.squeeze(0), dt.squeeze(0), grad, lap.squeeze(0))

@@ -49,6 +49,17 @@ class Change(NamedTuple):
     by_lag: dict[int, float]  # at one place, so many snapshots later
     overall: float  # at one place, between any two snapshots
 
+    @property
+    def most_noise(self) -> float:
+        """A bound on the noise's variance, with room for the error of these estimates."""
+        return 0.6 * min([self.nearby, *self.by_lag.values()])
+
+    @property
+    def snapshots_to_renewal(self) -> float:
+        """After how many snapshots the pattern has changed beyond recognition, or about all of them if it never has."""
+        renewals = np.maximum.accumulate([0, *map(self.renewal, self.by_lag)])
+        return max(float(np.interp(0.9, renewals, [0, *self.by_lag])), 1)
+
     def renewal(self, lag: int) -> float:
         """0 while the pattern is as it was, and about 1 once it has nothing to do with it."""
         return max(self.by_lag[lag] - self.nearby, 0) / max(self.overall - self.nearby, 0.05 * self.across, 1e-300)

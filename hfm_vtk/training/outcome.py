@@ -10,31 +10,50 @@ from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
 from ..model.window import Window
+from .backend import Device
 from .diagnosis import contradiction, doubts, upper_bound
 from .measures import Measures
-from .uncertainty import wholly_uncertain
+from .plan import Role
+from .uncertainty import squared_errors, wholly_uncertain, with_uncertainty
 
 FLUID = ("viscosity", "diffusivity")
-_OVERTAKES = 0.3  # how far a fit must be before it is better than its scout
 
 
 class Outcome(NamedTuple):
     window: Window
     facts: dict[str, Any]  # a survey's, with the stage's steps, done and history; ready for JSON
+    trail: list[Window]  # the networks at earlier points of the stage
 
     @property
     def sizes(self) -> Measures:
         return Measures(**self.facts["measures"])
 
 
-def assemble(
-    snapshots: Snapshots, settings: Settings, outcomes: list[Outcome], stages: int, record: dict[str, Any]
-) -> Model:
-    """The best model so far, from the outcomes of the first of so many stages."""
-    scouts, fits = outcomes[: stages // 2], outcomes[stages // 2 :]
-    finished = len(outcomes) == stages and "error" in outcomes[-1].facts
-    ahead = [fit for fit in fits if fit.facts["done"] > _OVERTAKES]
-    best = ahead + scouts[len(ahead) :]
+def judged(outcomes: dict[Role, Outcome], settings: Settings, inputs: np.ndarray, device: Device) -> Outcome:
+    """A window's fit with its uncertainty, from what the probes found."""
+    fit, freed = outcomes[Role.FIT], outcomes.get(Role.FREED)
+    objections = _contradictions(settings, fit, freed) if freed else {}
+    rival = freed.window if freed and objections else None
+    squares = squared_errors(
+        fit.window, fit.trail, outcomes[Role.LURED].window, rival, inputs, fit.facts["diffusivity"]
+    )
+    error = float(squares.mean()) ** 0.5 * fit.window.scales.speed
+    facts = {**fit.facts, "error": error, "objections": objections}
+    return Outcome(with_uncertainty(fit.window, inputs, squares, device), facts, [])
+
+
+def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[str, str]:
+    """A sentence for each given value that the data explains clearly better without."""
+    if freed.sizes.discord() > 0.8 * fit.sizes.discord():
+        return {}
+    given = {name: value for name in FLUID if (value := getattr(settings, name)) is not None}
+    found = {name: contradiction(name, value, *_learnt(name, [freed])) for name, value in given.items()}
+    return {name: sentence for name, sentence in found.items() if sentence}
+
+
+def assemble(snapshots: Snapshots, settings: Settings, best: list[Outcome], record: dict[str, Any]) -> Model:
+    """The model of these windows' fits."""
+    finished = record["finished"]
     speed = _root_mean([part.sizes.velocity * part.window.scales.speed**2 for part in best])
     size = best[0].window.scales.size
     residuals = {
@@ -46,16 +65,15 @@ def assemble(
         if fluid[name] is None:
             fluid[name], is_bound = _learnt(name, best)
             inferred[name] = "upper bound" if is_bound else "value"
-        elif fits:
-            warnings.append(contradiction(name, fluid[name], *_learnt(name, scouts), scouts[0].facts["steps"]))
-    expected_error = _root_mean([fit.facts["error"] ** 2 for fit in fits]) / speed if finished else None
+        elif sentences := [found[name] for fit in best if name in (found := fit.facts.get("objections", {}))]:
+            warnings.append(sentences[0])
+    expected_error = _root_mean([fit.facts["error"] ** 2 for fit in best]) / speed if finished else None
     if expected_error is not None:
         warnings += doubts(residuals, expected_error, snapshots.dimension)
     record = {
         **record,
-        "finished": finished,
-        "steps": sum(part.facts["steps"] for part in fits or scouts),
-        "windows": stages // 2,
+        "steps": sum(part.facts["steps"] for part in best),
+        "windows": len(best),
         "inferred": inferred,
         "speed": speed,
         "size": size,
@@ -64,13 +82,13 @@ def assemble(
         "misfit": _root_mean([part.sizes.misfit for part in best]),
         "residuals": residuals,
         "expected_error": expected_error,
-        "warnings": [sentence for sentence in warnings if sentence],
+        "warnings": warnings,
     }
     windows = [
         part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.velocity**0.5)
         for part in best
     ]
-    return Model(snapshots.region, snapshots.times, windows, **fluid, record=record, history=_history(fits or scouts))
+    return Model(snapshots.region, snapshots.times, windows, **fluid, record=record, history=_history(best))
 
 
 def _root_mean(squares: list[float]) -> float:

@@ -1,9 +1,10 @@
-"""The stages of a fit. Each window of time gets a short scout, and then the fit proper."""
+"""The stages of a fit. Each window of time is fitted, and then probed for how far it can be trusted."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,48 +17,58 @@ from ..model.window import Window
 from .neighbours import Change
 from .sizing import Size, effort_of, size_for
 
-SCOUT_SHARE = 0.1
-RENEWALS = 16  # how often the pattern of dye may change beyond recognition within one window
+RENEWALS = 20  # how often the pattern of dye may change beyond recognition within one window
 _OVERLAP = 0.06  # of a window, at each end
 _LEAST_EFFORT, _LEAST_SNAPSHOTS = 10, 12  # for a window
 _FILE_BYTES = 4_700_000
 _LEAST_WEIGHTS = 25_000  # of a window
 
 
+class Role(Enum):
+    """What a stage does. The value is its share of a window's budget."""
+
+    FIT = 0.92
+    FREED = 0.05  # goes on from the fit with the fluid set free, to see what the data prefers
+    LURED = 0.03  # goes on from the fit under a lure, to see where it gives way
+
+
 class Stage(NamedTuple):
     snapshots: range
-    scouting: bool
+    role: Role
     share: float  # of the whole budget
     size: Size
-    start: Window | None = None
+    start: Window | None = None  # of an earlier model
 
 
 def plan_stages(
     snapshots: Snapshots, change: Change, settings: Settings, gpu: bool, start: Model | None
 ) -> list[Stage]:
-    effort = effort_of(settings, gpu)
+    effort, renewal = effort_of(settings, gpu), change.snapshots_to_renewal
     weights = (_FILE_BYTES - sum(array.nbytes for array in snapshots.region.to_arrays().values())) // 4
     if start:
         spans = _spans_of(start, snapshots)
     else:
+        wanted = 1 if snapshots.steady else round(len(snapshots) / (RENEWALS * renewal))
         most = min(effort / _LEAST_EFFORT, len(snapshots) / _LEAST_SNAPSHOTS, weights / _LEAST_WEIGHTS)
-        spans = _split(len(snapshots), 1 if snapshots.steady else max(1, min(_windows(snapshots, change), int(most))))
+        spans = _split(len(snapshots), max(1, min(wanted, int(most))))
+    checkable = settings.viscosity is not None or (settings.diffusivity is not None and not snapshots.steady)
+    roles = [role for role in Role if checkable or role is not Role.FREED]
+    whole = len(spans) * sum(role.value for role in roles)
 
-    def stage(span: range, scouting: bool) -> Stage:
-        share = (SCOUT_SHARE if scouting else 1 - SCOUT_SHARE) / len(spans)
-        return Stage(span, scouting, share, size_for(effort * share, snapshots.dimension, gpu, weights // len(spans)))
-
-    fits = [stage(span, False) for span in spans]
-    if start:
-        fits = [_going_on(fit, window) for fit, window in zip(fits, start.windows)]
-    # All scouts first: bad data is then refused early, and a fit that is stopped covers the whole record.
-    return [stage(span, True) for span in spans] + fits
-
-
-def _windows(snapshots: Snapshots, change: Change) -> int:
-    lags = [0, *change.by_lag]
-    renewals = np.maximum.accumulate([0, *map(change.renewal, change.by_lag)])
-    return round(len(snapshots) / (RENEWALS * float(np.interp(0.9, renewals, lags))))
+    stages = []
+    for k, span in enumerate(spans):
+        size = size_for(effort / len(spans), len(span) / renewal, gpu, weights // len(spans))
+        window = start.windows[k] if start else None
+        if window:
+            dye, flow = (tuple(len(layer) for layer in window.networks[name][:-1]) for name in ("dye", "flow"))
+            size = replace(size, dye=dye, flow=flow)
+        for role in roles:
+            # At the full rate, networks that go on would forget what they know.
+            gentle = role is Role.LURED or (role is Role.FIT and window)
+            stages.append(
+                Stage(span, role, role.value / whole, replace(size, rate=size.rate / 3) if gentle else size, window)
+            )
+    return stages
 
 
 def _split(count: int, windows: int) -> list[range]:
@@ -76,9 +87,3 @@ def _spans_of(model: Model, snapshots: Snapshots) -> list[range]:
         raise InputError("The --start model does not reach the end of the record yet. Go on with --resume instead.")
     ends = (np.abs(snapshots.times[:, None] - window.span).argmin(0).tolist() for window in model.windows)
     return [range(first, last + 1) for first, last in ends]
-
-
-def _going_on(stage: Stage, window: Window) -> Stage:
-    dye, flow = (tuple(len(layer) for layer in window.networks[name][:-1]) for name in ("dye", "flow"))
-    # At the full rate the networks would forget what they know.
-    return stage._replace(size=replace(stage.size, dye=dye, flow=flow, rate=stage.size.rate / 3), start=window)

@@ -71,6 +71,7 @@ class Pools:
     places: Pool
     box: np.ndarray  # (2, 1 + d): the least and greatest inputs
     known: list[Pool]  # of velocities: three components, then for each 1 if it is known
+    most_noise: float  # a bound on the noise's share of the variance
     black: float | None  # the value of no light, where the lighting must be learnt
 
     def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Batch:
@@ -81,7 +82,12 @@ class Pools:
 
 
 def fill_pools(
-    snapshots: Snapshots, steps: range, diffusivity: float | None, device: torch.device, scales: Scales | None = None
+    snapshots: Snapshots,
+    steps: range,
+    noise: float,
+    diffusivity: float | None,
+    device: torch.device,
+    scales: Scales | None,
 ) -> Pools:
     """The same for any seed, so that fits are judged on the same samples. `scales` are those of an earlier model."""
     rng = np.random.default_rng(0)
@@ -110,6 +116,7 @@ def fill_pools(
         Pool(starts, ends[:, 0] - starts[:, 0], starts[:, :0], device),
         np.array([starts.min(0), ends.max(0)]),
         [_known(part, span, scales, device) for known in snapshots.known if len((part := known.between(*span)).points)],
+        noise / scales.dye_spread**2,
         ((snapshots.black_level or 0) - scales.dye_mean) / scales.dye_spread if lit else None,
     )
 

@@ -19,6 +19,7 @@ class Size:
     points: int  # residual points a step
     samples: int  # concentration samples a step
     rate: float
+    quickness: float  # of the first layer's waves in time, against those in space
     round: int  # steps between turns of the optimiser's bases
 
 
@@ -33,9 +34,18 @@ def effort_of(settings: Settings, gpu: bool) -> float:
     return (settings.steps or 0) * _STEP_SECONDS + (settings.seconds or 0) * (_GPU_SPEED if gpu else 1)
 
 
-def size_for(effort: float, dimension: int, gpu: bool, most_weights: int) -> Size:
+def size_for(effort: float, renewals: float, gpu: bool, most_weights: int) -> Size:
+    """`renewals` is how often the pattern of dye changes beyond recognition."""
     growth = min(max(effort / 30, 1), 200)
     width = min(16 * round(3 * growth**0.14), 8 * int((most_weights / sum(_DEPTHS)) ** 0.5 / 8))
     points = 64 * round(4 * growth**0.2) * (4 if gpu else 1)
     dye, flow = ((width,) * depth for depth in _DEPTHS)
-    return Size(dye, flow, points, 4 * points, 0.015 * 48 / max(width, 48), 20 if gpu else 10)
+    return Size(
+        dye,
+        flow,
+        points,
+        4 * points,
+        0.015 * 48 / max(width, 48),
+        min(max(renewals / 4, 1), 6) ** 0.5,
+        20 if gpu else 10,
+    )

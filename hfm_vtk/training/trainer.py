@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.equations import Jet
 from ..model.window import Window
 from .backend import Device
 from .fluid import Coefficient, Fluid
@@ -17,12 +18,12 @@ from .focus import Focus
 from .lighting import Lighting
 from .loss import Loss, Points
 from .lure import Lure
+from .measures import Measures, measure
 from .network import Network, Outputs, random_layers
 from .pools import Batch, Pools
 from .sizing import Size
 from .soap import Pace
 
-TFREQ = 2.0
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
 
 
@@ -46,25 +47,41 @@ class Trainer:
             for hidden, outputs in ((size.dye, 1), (size.flow, scales.dimension + 1))
         )
         for network in (self.dye, self.flow):
-            network.layers[0][:, 0] *= TFREQ
+            network.layers[0][:, 0] *= size.quickness
         self.lighting = None if pools.black is None else Lighting(pools.black, scales.dimension, start, device)
+        self._networks = {"dye": self.dye, "flow": self.flow}
+        if self.lighting:
+            self._networks["lighting"] = self.lighting.network
         self._lure = Lure(scales.dimension, start, device.place) if lured else None
         self._full_round: Callable[[], None] | None = None
 
     def state(self) -> list[Tensor]:
         """Every tensor that training changes."""
-        parts = [self.loss, self.loss.fluid, self.dye, self.flow, *([self.lighting.network] if self.lighting else [])]
-        return [self.focus.scores, *(tensor for part in parts for tensor in part.state())]  # type: ignore[attr-defined]
+        networks = (tensor for network in self._networks.values() for tensor in network.state())
+        return [self.focus.scores, *self.loss.state(), *self.loss.fluid.state(), *networks]
 
     def start_from(self, window: Window) -> None:
-        for name, network in (("dye", self.dye), ("flow", self.flow)):
-            for layer, values in zip(network.layers, window.networks[name]):
+        for name, network in self._networks.items():
+            for layer, values in zip(network.layers, window.networks.get(name, [])):
                 layer.copy_(torch.from_numpy(values))
+        # The weights of the loss must suit these networks from the first step on.
+        self.loss.averages.copy_(torch.stack(self.look(self.generator.manual_seed(0))[0]))
+        for _ in range(100):
+            self.flow.layers[-1].div_(self.loss.rebalance())
+
+    @torch.no_grad()
+    def look(self, generator: torch.Generator) -> tuple[Measures, Tensor, Jet]:
+        """Measures on held-out samples and evenly drawn points; those points; and the dye there."""
+        points = self.pools.places.draw((512,), generator).inputs
+        samples = self.pools.held_out.draw((1024,), generator)
+        dye, flow = self.dye.forward(samples.inputs, points), self.flow.forward(points[:0], points)
+        equations, c, u = self.loss.equations(dye.carried, flow.carried, self.loss.fluid.values)
+        return measure(self._misfit(dye.plain, samples), equations, c, u), points, c
 
     def window(self) -> Window:
-        flow = self.flow.as_arrays()
-        flow[-1] *= self.loss.gains.cpu().numpy()
-        return Window(self.pools.span, self.pools.scales, {"dye": self.dye.as_arrays(), "flow": flow})
+        networks = {name: network.as_arrays() for name, network in self._networks.items()}
+        networks["flow"][-1] *= self.loss.gains.cpu().numpy()
+        return Window(self.pools.span, self.pools.scales, networks)
 
     @torch.no_grad()
     def run_round(self, rate: float, taken: int, steps: int) -> None:
@@ -104,7 +121,7 @@ class Trainer:
             )
             if step == count:
                 break
-            misfit = self.misfit(dye.plain, Batch(samples.inputs[step], samples.values[step]))
+            misfit = self._misfit(dye.plain, Batch(samples.inputs[step], samples.values[step]))
             pulls = loss.pull_to_equations(
                 dye.carried, flow.carried, Points(volumes[step], cells[step]), misfit if step == count - 1 else None
             )
@@ -120,5 +137,5 @@ class Trainer:
         team.average([loss.averages, loss.multipliers.values])
         self.flow.layers[-1].div_(loss.rebalance())
 
-    def misfit(self, dye: Tensor, samples: Batch) -> Tensor:
+    def _misfit(self, dye: Tensor, samples: Batch) -> Tensor:
         return (self.lighting.record(dye, samples.inputs) if self.lighting else dye) - samples.values.T

@@ -1,8 +1,8 @@
 """How wrong the velocity is likely to be, place by place.
 
-Most of a fit's error is bias, which a second seed would share. The scout has the same bias, only more of it: it is
-smaller and shorter, free to change the fluid, and lured toward a random flow. So the two differ most where the fit is
-most wrong. A small network smooths that difference into a field.
+Most of a fit's error is bias, which a second seed would share. It shows in other ways: in how far the flow still moved
+late in the training, in how far it gives way to a weak lure, in how far it moves if the data prefers another fluid, and
+in the dye's motion that it leaves unexplained. A small network smooths their sum into a field.
 """
 
 from __future__ import annotations
@@ -13,25 +13,49 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ..core.network import propagate
+from ..core.equations import Jet, carried_terms, residual
+from ..core.network import Derivatives, blocks_of, propagate
 from ..model.window import Window
 from .backend import Device
 from .network import Network, Outputs, random_layers
 from .soap import Pace
-from .survey import Survey
 
-SHARE = 0.25  # of the scout's difference that is the fit's own error, measured on flows with a known answer
+TRAIL = (0.45, 0.55, 0.65, 0.75)  # how far the fit has come when its flow is noted
+# How much of each movement is the fit's own error, as measured on flows with a known answer.
+TRAIL_SHARE, LURE_SHARE = 0.8, 0.3
 _HIDDEN, _FREQUENCY = (24, 24), 1.5
 _ROUNDS, _ROUND, _BATCH, _RATE = 20, 10, 512, 0.02
 
 
-def squared_errors(window: Window, scout: Window, survey: Survey) -> np.ndarray:
-    """A rough squared error at each of the survey's points, in the networks' units."""
-    velocity, other = (propagate(fit.networks["flow"], survey.inputs)[:-1].astype(float) for fit in (window, scout))
-    difference = ((other - velocity) ** 2).sum(0)
-    # Where the two disagree by the whole speed, nothing says that the longer fit is the better one.
-    lost = np.minimum(difference / ((velocity**2).sum(0).mean() + 1e-30), 1)
-    return difference * (SHARE**2 + (1 - SHARE**2) * lost) + survey.unexplained + 1e-30
+def squared_errors(
+    fit: Window, trail: list[Window], lured: Window, rival: Window | None, inputs: np.ndarray, diffusivity: float
+) -> np.ndarray:
+    """A rough squared error at each of these points, in the networks' units."""
+    velocity = propagate(fit.networks["flow"], inputs)[:-1].astype(float)
+
+    def away(other: Window) -> np.ndarray:
+        return ((propagate(other.networks["flow"], inputs)[:-1] - velocity) ** 2).sum(0)
+
+    unsettled, given_way = np.mean([away(window) for window in trail], 0), away(lured)
+    # Where the lure moves the flow by much of its speed, nothing says that the fit is the better of the two.
+    lost = np.minimum(given_way / (0.1 * (velocity**2).sum(0).mean() + 1e-30), 1)
+    squares = (
+        TRAIL_SHARE**2 * unsettled
+        + (LURE_SHARE**2 + lost) * given_way
+        + _unexplained(fit, velocity, inputs, diffusivity)
+        + 1e-30
+    )
+    return squares + away(rival) if rival else squares
+
+
+def _unexplained(fit: Window, velocity: np.ndarray, inputs: np.ndarray, diffusivity: float) -> np.ndarray:
+    """The squared speed at which the dye's contours stray from the flow."""
+    scales = fit.scales
+    stack = propagate(fit.networks["dye"], inputs, Derivatives(scales.directions, scales.dimension))
+    dye = Jet.of(blocks_of(stack, scales.dimension + 3))
+    steepness = (dye.grad**2).sum((0, 1))
+    stray = residual(carried_terms(dye, velocity, diffusivity / scales.diffusion))[0]
+    return stray**2 / (steepness + steepness.mean() + 1e-30)
 
 
 def with_uncertainty(window: Window, inputs: np.ndarray, squares: np.ndarray, device: Device) -> Window:
