@@ -23,7 +23,8 @@ def main(folder=Path("hfm-examples"), steps=5000):
     plotter = pyvista.Plotter(off_screen=True)
     plotter.add_mesh(flow.outline(), color="black")
     plotter.add_mesh(vortices, color="lightgrey", smooth_shading=True)
-    plotter.add_mesh(streamlines.tube(radius=0.01), scalars="velocity", scalar_bar_args={"title": "speed"})
+    legend = {"title": "speed", "vertical": True}
+    plotter.add_mesh(streamlines.tube(radius=0.01), scalars="velocity", scalar_bar_args=legend)
     plotter.show(screenshot=folder / "vortices.png")
     return model, vortices, streamlines
 

@@ -94,3 +94,11 @@ def test_a_models_own_text_stays_text(model_2d):
     assert warning in texts(page)
     assert "12.3%" in texts(page)
     assert page._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_report_of_an_unfinished_fit_claims_no_error(model_2d):
+    record = {**model_2d.record, "finished": False, "done": 0.4, "expected_error": None, "warnings": []}
+    page = hfm_vtk.report(replace(model_2d, record=record))
+    assert "unfinished: 40%" in texts(page)
+    assert "No warnings" not in texts(page)
+    assert not any(axes.images for axes in page.axes)

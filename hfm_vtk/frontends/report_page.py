@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter
 
@@ -52,19 +51,21 @@ def report(
 
 def _draw_page(model: Model, title: str) -> Picture:
     facts = model.describe()
-    warnings = "\n".join(
-        textwrap.fill(f"• {warning}", _LINE_WIDTH, subsequent_indent="   ") for warning in facts["warnings"]
-    )
+    sentences = facts["warnings"] + ([] if facts["finished"] else ["The fit is unfinished."])
+    warnings = "\n".join(textwrap.fill(f"• {line}", _LINE_WIDTH, subsequent_indent="   ") for line in sentences)
     sections = sections_of(model, model.times[len(model.times) // 2])
     map_height = np.clip(9.5 / sum(1 / section.aspect for section in sections), 1, 3.8) + 1.1
     heights = [2.1, 0.45 + _LINE_HEIGHT * len(warnings.splitlines()), map_height, 3.2]
     page = Picture(figsize=(11.5, sum(heights)), dpi=120, layout="constrained")
-    numbers, notes, maps, curves = page.subfigures(4, 1, height_ratios=heights)
+    numbers, notes, maps, curves = page.subfigures(4, 1, squeeze=False, height_ratios=heights)[:, 0]
     _write_numbers(numbers, title, facts)
     text = f"Warnings\n{warnings}" if warnings else "No warnings."
     notes.text(0.02, 0.95, text, va="top", color=_ALARM if warnings else "0.2", linespacing=1.35, parse_math=False)
-    _draw_uncertainty(maps, model, sections, facts["speed"])
-    _draw_history(*curves.subplots(1, 2, width_ratios=[2, 1]), model.history)
+    if facts["expected_error"] is None:
+        maps.text(0.5, 0.5, "The uncertainty is estimated at the end of a fit, so this model has none.", ha="center")
+    else:
+        _draw_uncertainty(maps, model, sections, facts["speed"])
+    _draw_history(curves, model.history)
     return page
 
 
@@ -107,25 +108,24 @@ def _draw_uncertainty(area: SubFigure, model: Model, sections: list[Section], sp
     for section in sections:
         found = [model.predict(section.points, t, "velocity_uncertainty")["velocity_uncertainty"] for t in times]
         maps.append(100 / speed * np.ma.sqrt((np.ma.masked_invalid(found) ** 2).mean(0)).filled(np.nan))
-    if np.isnan(values := np.concatenate(maps)).all():
-        area.text(0.5, 0.5, "This model has no map of its uncertainty. A finished fit has.", ha="center")
-        return
+    top = np.nanpercentile(np.concatenate(maps), 99)
     area.suptitle("Uncertainty of the velocity, RMS over time")
     panels = area.subplots(1, len(sections), squeeze=False, width_ratios=[1 / s.aspect for s in sections])[0]
     for axes, section, shown in zip(panels, sections, maps):
-        image = section.show(axes, shown, cmap="YlOrRd", vmin=0, vmax=np.nanpercentile(values, 99))
+        image = section.show(axes, shown, cmap="YlOrRd", vmin=0, vmax=top)
         axes.set_title(section.name, fontsize=10)
     area.colorbar(image, cax=panels[-1].inset_axes((1.04, 0, 0.04, 1)), label="% of the RMS speed", extend="max")
 
 
-def _draw_history(errors: Axes, speeds: Axes, history: dict[str, list[float]]) -> None:
+def _draw_history(area: SubFigure, history: dict[str, list[float]]) -> None:
+    errors, speeds = area.subplots(1, 2, width_ratios=[2, 1])
     for name in ("misfit", "transport", "momentum", "continuity"):
-        errors.plot(history["step"], history[name], label=name, lw=2 if name == "misfit" else 1.2)
-    errors.set(title="Misfit and residuals while training", xlabel="step", yscale="log")
+        errors.plot(history["step"], history[name], ".-", ms=2, label=name, lw=2 if name == "misfit" else 1.2)
+    errors.set(title="Misfit and residuals while training (running means)", xlabel="step", yscale="log")
     errors.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     errors.yaxis.set_minor_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%" * (f"{share:e}"[0] == "3")))
     errors.legend(frameon=False, ncols=2)
-    speeds.plot(history["step"], history["speed"], color="0.2")
+    speeds.plot(history["step"], history["speed"], ".-", ms=2, color="0.2")
     speeds.set(title="RMS speed, which should settle", xlabel="step", ylim=(0, None))
     for axes in (errors, speeds):
         axes.grid(color="0.9")
