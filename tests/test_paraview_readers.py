@@ -31,7 +31,10 @@ report("sheet", OpenDataFile("flat.hfm"), 0.3)
 flow = HFMFlow(Input=XMLUnstructuredGridReader(FileName="cube.vtu"), ModelFile="solid.hfm")
 flow.UpdatePipeline(0.3)
 report("streamlines", StreamTracer(Input=flow, SeedType="Line"), 0.3)
-report("arrows", Glyph(Input=flow, GlyphType="Arrow"), 0.3)
+SetActiveSource(flow)  # A script's filter takes its default arrays from the active source.
+arrows = Glyph(Input=flow, GlyphType="Arrow")
+report("arrows", arrows, 0.3)
+reports["arrows by"] = [arrows.OrientationArray[1], arrows.ScaleArray[1]]
 report("contour", Contour(Input=flow, ContourBy=["POINTS", "pressure"]), 0.3)
 seed = PointSource(Center=[0.2, 0.3, 0.4], Radius=0)
 report("particles", ParticleTracer(Input=flow, SeedSource=seed), 0.5)
@@ -76,7 +79,9 @@ def session(tmp_path_factory, model_2d, model_3d):
     folder = tmp_path_factory.mktemp("readers")
     model_2d.save(folder / "flat.hfm")
     model_3d.save(folder / "solid.hfm")
-    pv.ImageData(dimensions=(9, 9, 9), spacing=[1 / 8] * 3).cast_to_unstructured_grid().save(folder / "cube.vtu")
+    cube = pv.ImageData(dimensions=(9, 9, 9), spacing=[1 / 8] * 3).cast_to_unstructured_grid()
+    cube["dye"] = cube.points[:, 0]
+    cube.save(folder / "cube.vtu")
     FLOOR.save(folder / "floor.vtp")
     for step, frame in enumerate(FRAMES):
         Image.fromarray(frame).save(folder / f"frame_{step}.png")
@@ -115,6 +120,10 @@ def test_paraviews_filters_need_no_further_step(session, key):
     assert np.isfinite(arrays["velocity"]).all()
 
 
+def test_arrows_point_along_the_flow_and_ignore_the_dye(session):
+    assert session[0]["arrows by"] == ["velocity", "No scale array"]
+
+
 def test_particles_follow_the_flow(session, model_3d):
     position = np.array([[0.2, 0.3, 0.4]])
     for time in np.arange(0.005, 0.5, 0.01):
@@ -136,7 +145,7 @@ def test_shear_and_forces_are_the_models(session, model_3d):
     assert np.abs(shear).max() > 0
     np.testing.assert_allclose(block(session, "shear")[1]["wall_shear_stress"], shear, atol=1e-5)
     expected = model.forces(FLOOR).columns(speed=3, size=0.5)
-    assert list(session[0]["forces"]) == list(expected)
+    assert list(session[0]["forces"]) == ["Time", *list(expected)[1:]]
     np.testing.assert_allclose(list(session[0]["forces"].values()), list(expected.values()), atol=1e-5)
 
 
@@ -165,7 +174,7 @@ def test_mistakes_are_explained_in_the_panels_words(session):
     printed = session[1]
     assert "wall_shear_stress is left out" in printed["no wall"]
     assert "HFM Forces: The wall has solid cells" in printed["no wall"]
-    assert list(block(session, "no wall")[1]) == ["velocity"]
+    assert list(block(session, "no wall")[1]) == ["dye", "velocity"]
     assert "with Pixel Size, and the time between frames with Time Step" in printed["no scales"]
     assert "at least 2 points" in printed["no grid"]
     assert block(session, "no scales")[1] == block(session, "no grid")[1] == {}

@@ -39,21 +39,35 @@ def test_from_dye_to_flow_in_the_window(tmp_path):
         window.wait_for(lambda state: state["velocity"] != early["velocity"])
         window.run("fit.SMProxy.InvokeCommand('Stop')")
         stopped = window.wait_for(has_status("Stopped:"))
-        (kept,) = (tmp_path / "cache" / "hfm-vtk").iterdir()
+        (kept,) = (tmp_path / "cache" / "hfm-vtk").glob("*.hfm")
         expected = hfm_vtk.load(kept).predict(known_flow().points, 0)["velocity"]
         np.testing.assert_allclose(stopped["velocity"], expected, atol=1e-4)
         assert not trainers(tmp_path)
 
+        window.run("fit.SMProxy.InvokeCommand('Resume')")
+        steps = hfm_vtk.load(kept).record["steps"]
+        window.wait_for(lambda state: state["velocity"] != stopped["velocity"])
+        assert hfm_vtk.load(*tmp_path.glob("scratch/*/*.checkpoint")).record["steps"] > steps
+
         # Another setting: the old flow goes at once, and the right one comes.
         window.run("fit.Seconds = 0; fit.Steps = 500; view.ViewTime = 0.5; Render()")
         assert np.isnan(window.wait_for(has_status("starting"))["velocity"]).all()
+        assert len(trainers(tmp_path)) == 1
         speed = np.linalg.norm(window.wait_for(has_status("Fitted"))["velocity"], axis=1).max()
         done = window.wait_for(lambda state: state["scales"] == [pytest.approx(speed, rel=0.01)])
         assert velocity_error(done["velocity"], 10) < 0.15
         red, _, blue = np.asarray(window.screenshot().convert("RGB"), int).T
         assert (red - blue > 60).sum() > 2000  # The fast parts are drawn.
         assert "Reynolds" in window.messages()
-        assert window.messages().count("HFM Fit: Fitting") == 2
+        assert window.messages().count("HFM Fit: Fitting") == 3
+
+        # A second try that is stopped early does not replace it.
+        window.run("fit.SMProxy.InvokeCommand('FitAgain')")
+        window.wait_for(has_status("Fitting"))
+        window.run("fit.SMProxy.InvokeCommand('Stop')")
+        window.wait_for(lambda state: "Fitting" not in state["status"])
+        window.run("fit.Fields = ['velocity']; fit.ModelFile = 'flow.hfm'; Render()")
+        assert window.wait_for(has_status("Fitted"))["velocity"] == done["velocity"]
 
         # Even a crash leaves nothing behind.
         window.run("fit.SMProxy.InvokeCommand('Resume')")

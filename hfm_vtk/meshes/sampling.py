@@ -90,9 +90,11 @@ def points_of(dataset: Any) -> np.ndarray:
         return np.empty((0, 3))
     if dataset.IsA("vtkImageData"):
         extent = np.reshape(dataset.GetExtent(), (3, 2))
-        indices = _lattice([np.arange(first, last + 1) for first, last in extent])
         direction = np.reshape(dataset.GetDirectionMatrix().GetData(), (3, 3))
-        return (indices * dataset.GetSpacing()) @ direction.T + dataset.GetOrigin()
+        along = [np.arange(first, last + 1) * step for (first, last), step in zip(extent, dataset.GetSpacing())]
+        if np.array_equal(direction, np.eye(3)):
+            return _lattice([axis + start for axis, start in zip(along, dataset.GetOrigin())])
+        return _lattice(along) @ direction.T + dataset.GetOrigin()
     if dataset.IsA("vtkRectilinearGrid"):
         axes = dataset.GetXCoordinates(), dataset.GetYCoordinates(), dataset.GetZCoordinates()
         return _lattice([vtk_to_numpy(axis) for axis in axes])

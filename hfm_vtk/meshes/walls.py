@@ -102,9 +102,10 @@ def _heights(points: np.ndarray, region: Region) -> np.ndarray:
 
 
 def _stands_across(dataset: Any, region: Region) -> bool:
-    points = points_of(dataset)
-    noise = 1e-6 * np.abs(points).max()
-    return bool(np.ptp(_heights(points, region)) > max(region.frame.half_thickness, noise))
+    corners = np.stack(np.meshgrid(*np.reshape(dataset.GetBounds(), (3, 2))), axis=-1).reshape(-1, 3)
+    least = max(region.frame.half_thickness, 1e-6 * np.abs(corners).max())
+    # The bounds settle it for most meshes, which are asked about at every time step.
+    return bool(np.ptp(_heights(corners, region)) > least and np.ptp(_heights(points_of(dataset), region)) > least)
 
 
 def _in_plane(cells: list[np.ndarray], across: list[bool], region: Region) -> list[np.ndarray]:

@@ -17,6 +17,8 @@ from ...core.fields import FIELDS, WALL_SHEAR
 from .messages import Voice
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ...model.model import Model
 
 OFFERED = {**FIELDS, WALL_SHEAR.name: WALL_SHEAR}
@@ -96,7 +98,10 @@ class FlowAlgorithm(Algorithm):
                 self.voice.warn(f"{WALL_SHEAR.name} is left out. It needs a surface, or a curve in a 2D flow.")
         first, last = model.region.time_span
         time = first if time is None else time
-        output.ShallowCopy(self.with_pressure(model).sample(mesh, time, fields))
+        flow = self.with_pressure(model).sample(mesh, time, fields)
+        for part in leaves(flow) if "velocity" in fields else ():
+            part.GetPointData().SetActiveScalars(None)  # Or Glyph would scale its arrows by the dye.
+        output.ShallowCopy(flow)
         output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), time)
         if not model.region.covers(time):
             self.voice.warn(f"the model covers times {first:g} to {last:g}, so it has no flow at {time:g}.")
@@ -113,7 +118,7 @@ def published_times(information: Any) -> list[float]:
     return list(information.Get(Pipeline.TIME_STEPS()) or ())
 
 
-def publish_times(information: Any, times: Sequence[float]) -> None:
+def publish_times(information: Any, times: Sequence[float] | np.ndarray) -> None:
     if len(times):
         information.Set(Pipeline.TIME_STEPS(), list(times), len(times))
         information.Set(Pipeline.TIME_RANGE(), [times[0], times[-1]], 2)

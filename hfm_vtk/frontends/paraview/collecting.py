@@ -54,14 +54,14 @@ def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
     digest = hashlib.sha256(json.dumps([settings, snapshots.steady, snapshots.black_level], sort_keys=True).encode())
     known = [array for own in snapshots.known for array in own if array is not None]
     for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     points = None
     for snapshot in snapshots:
         if snapshot.points is not points:
             points = snapshot.points
-            points_digest = hashlib.sha256(np.ascontiguousarray(points)).digest()
+            points_digest = hashlib.sha256(np.ascontiguousarray(points).data).digest()
         digest.update(points_digest)
-        digest.update(snapshot.concentration)
+        digest.update(snapshot.concentration.data)
     return digest.hexdigest()[:32]
 
 

@@ -47,9 +47,10 @@ class FitKeeper:
             self._keep(self.model)  # Only the file is new.
             return
         self._voice.say(f"Fitting {snapshots.array!r}: {len(snapshots)} snapshots, {snapshots.counts.sum():,} samples")
-        start = {} if found is None else {"start": store.path}
+        progress = None if found is None else store.progress()
+        start = {"start": store.path} if found is not None and progress is None else {}
         self.model, self.has_trained = found, True
-        self.training = Training(snapshots, {**settings, **start}, self._voice, watched)
+        self.training = Training(snapshots, {**settings, **start}, self._voice, watched, progress)
 
     def poll(self) -> bool:
         """Whether there is something new to show."""
@@ -60,7 +61,7 @@ class FitKeeper:
                 self.model = training.model
             if training.ended and self.model is not None:
                 self.training = None
-                self._keep(self.model)
+                self._keep(self.model, training.progress)
         except HFMError as error:
             self.fail(error)
             return True
@@ -78,7 +79,14 @@ class FitKeeper:
             self.training.close()
         self.model = self.training = self.store = None
 
-    def _keep(self, model: Model) -> None:
-        if self.store is not None:
+    def _keep(self, model: Model, progress: bytes | None = None) -> None:
+        if self.store is None:
+            return
+        earlier = None if model.record["finished"] else self.store.find()
+        if earlier is not None and earlier.record["misfit"] < model.record["misfit"]:
+            self.model = earlier
+            self._voice.say(f"The earlier fit was better, and stays in {self.store.path}")
+        else:
             self.store.keep(model, self._own, self._voice)
+            self.store.keep_progress(progress)
             self._voice.say(f"The model is {self.store.path}")

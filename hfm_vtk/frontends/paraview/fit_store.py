@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from ...core.atomic import check_writable
+from ...core.atomic import check_writable, replacing
 from ...core.errors import InputError
 from ...model.model import Model, load
 from .messages import Voice
@@ -27,14 +27,28 @@ class FitStore:
                 chosen.parent.mkdir(parents=True, exist_ok=True)
         # The file dialog adds no extension, and File > Open needs one.
         self.path = (chosen if chosen.suffix else chosen.with_name(f"{chosen.name}.hfm")).absolute()
+        self._checkpoint = self.path.with_name(f"{self.path.name}.checkpoint")
 
     def find(self) -> Model | None:
         model = self._held()
         return model if model is not None and _fingerprint_of(model) == self.fingerprint else None
 
+    def progress(self) -> bytes | None:
+        """The checkpoint of this fit, if it was stopped."""
+        return self._checkpoint.read_bytes() if self._checkpoint.is_file() else None
+
+    def keep_progress(self, progress: bytes | None) -> None:
+        if progress is None:
+            self._checkpoint.unlink(missing_ok=True)
+        else:
+            with replacing(self._checkpoint) as scratch:
+                scratch.write_bytes(progress)
+
     def check(self) -> None:
         """Before a long fit: that its result can be kept."""
         check_writable(self.path)
+        if self._checkpoint.exists() and not self.path.exists() and self.path.stem != self.fingerprint:
+            raise InputError(f"{self._checkpoint} belongs to another fit. Choose another Model File.")
         if self.path.exists() and self.path.stem != self.fingerprint and _fingerprint_of(self._held()) is None:
             raise InputError(
                 f"{self.path} was not made by HFM Fit, so it is left as it is. "

@@ -39,5 +39,5 @@ class ForcesFilter(Algorithm):
             forces = self.with_pressure(self._file.current(self.path("ModelFile"))).forces(wall)
         for name, values in forces.columns(**given_settings(REFERENCE_SETTINGS, self.options)).items():
             column = numpy_to_vtk(values, deep=True)
-            column.SetName(name)
+            column.SetName("Time" if name == "time" else name)  # So spelled, a chart takes it as an axis only.
             output.AddColumn(column)

@@ -32,7 +32,8 @@ class Voice:
             window = vtkOutputWindow.GetInstance()
             mode = window.GetDisplayMode()
             window.SetDisplayModeToAlwaysStdErr()  # A batch job's log gets standard output only at the end.
-            window.DisplayText(f"{in_panel_words(text)}\n")
+            for line in in_panel_words(text).splitlines():  # The message window lists only first lines.
+                window.DisplayText(f"{line}\n")
             window.SetDisplayMode(mode)
 
     def warn(self, text: object) -> None:

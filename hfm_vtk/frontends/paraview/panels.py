@@ -102,7 +102,7 @@ FIT = "".join(
             ),
         ),
         button("Stop", "Stop", "End the fit now, and keep the flow as it stands."),
-        button("Resume", "Resume", "Train the kept flow further, for as long again."),
+        button("Resume", "Resume", "Go on with a stopped fit, or train a finished one for as long again."),
         button("Fit Again", "FitAgain", "Start anew with the same data and settings."),
         _FIELDS,
         _PRESSURE,
