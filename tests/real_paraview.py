@@ -45,13 +45,15 @@ def report(key, source, time=None):
     source.UpdatePipeline(time)
     source.UpdatePipelineInformation()
     data = source.GetClientSideObject().GetOutputDataObject(0)
-    if servermanager.ActiveConnection.GetNumberOfDataPartitions() > 1:
-        data = servermanager.Fetch(MergeBlocks(Input=ForceTime(Input=source, ForcedTime=time)))
+    parts = blocks(data)
+    if (ranks := servermanager.ActiveConnection.GetNumberOfDataPartitions()) > 1:
+        merged = MergeBlocks(Input=ForceTime(Input=source, ForcedTime=time))
+        parts = [servermanager.Fetch(merged, rank) for rank in range(ranks)]
     times = source.GetProperty("TimestepValues")
     reports[key] = {
         "class": data.GetClassName(),
         "times": list(times) if times is not None else [],
-        "blocks": [describe(block) for block in blocks(data)],
+        "blocks": [describe(block) for block in parts],
     }
 """
 
@@ -82,6 +84,7 @@ def environment(folder):
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_MCA_btl": "self,vader",
     }
 

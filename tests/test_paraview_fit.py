@@ -220,12 +220,15 @@ def test_a_mistake_is_explained_once_and_shows_no_flow(serial, case, words):
 
 
 def assert_predicts(report, model):
-    points = np.array(report["blocks"][0]["points"])
+    pieces = [piece for piece in report["blocks"] if piece["points"]]
+    points = np.concatenate([piece["points"] for piece in pieces])
     expected = model.predict(points, 0.5)
     assert expected["valid"].all()
     assert np.ptp(points[:, :2], axis=0) == pytest.approx(np.ptp(model.region.bounds[:2], axis=1), rel=0.01)
     for name in ("velocity", "pressure"):
-        np.testing.assert_allclose(arrays(report)[name], expected[name], atol=1e-4)
+        np.testing.assert_allclose(
+            np.concatenate([piece["arrays"][name] for piece in pieces]), expected[name], atol=1e-4
+        )
 
 
 def test_two_ranks_run_one_fit_with_the_serial_result(parallel, folder):
