@@ -10,7 +10,7 @@ import hfm_vtk
 from hfm_vtk.frontends.paraview.install import plugin_path
 
 START = """
-import os, shutil
+import glob, shutil
 LoadPlugin(given["plugin"], ns=globals())
 
 def fit_on(source, **settings):
@@ -68,6 +68,15 @@ report("no time step", fit, 3)
 section("time step")
 fit.TimeStep = 0.05
 report("time step", fit, 0.5)
+
+section("deleted")
+watched = fit_on(dye, Steps=10**6)
+watched.GetClientSideObject().GetNeedsUpdate()  # As a window does, so that the fit runs in the background.
+watched.UpdatePipeline(0.5)
+reports["scratch folders"] = [len(glob.glob("scratch/hfm-vtk-*"))]
+Delete(watched)
+del watched
+reports["scratch folders"].append(len(glob.glob("scratch/hfm-vtk-*")))
 
 for name, source, settings in [
     ("other model", dye, {"ModelFile": "precious.hfm"}),
@@ -197,6 +206,10 @@ def test_no_file_is_lost(serial, folder, model_2d):
     assert hfm_vtk.load(folder / "precious.hfm").viscosity == model_2d.viscosity
     assert len(hfm_vtk.read(folder / "dye.pvd")) == 21
     assert not list((folder / "scratch").glob("hfm-vtk-*"))
+
+
+def test_deleting_the_filter_ends_its_fit(serial):
+    assert serial[0]["scratch folders"] == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,10 @@ class FitFilter(FlowAlgorithm):
     def _keeper(self) -> FitKeeper:
         from .fit_keeper import FitKeeper  # Not at the top: ParaView loads this module as it starts.
 
-        return FitKeeper(self.voice)
+        keeper = FitKeeper(self.voice)
+        # VTK keeps a deleted filter's attributes for a while, and the fit would run on.
+        self.AddObserver("DeleteEvent", lambda *_: keeper.drop())
+        return keeper
 
     def SetArray(self, _index: int, _port: int, _connection: int, association: int, name: str | None) -> None:
         self.SetOption("Array", (None if name == AUTOMATIC else name, association))
