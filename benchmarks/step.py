@@ -74,10 +74,10 @@ def with_a_round(fit: Callable[[], Any], measure: Callable[[Callable[[], None], 
     """Start a real fit, hand `measure` its first full round of steps and its size, and stop the fit."""
     run_round = Trainer.run_round
 
-    def intercept(trainer: Trainer, rate: float, steps: int) -> None:
+    def intercept(trainer: Trainer, rate: float, taken: int, steps: int) -> None:
         if steps < trainer.size.round:
-            return run_round(trainer, rate, steps)
-        measure(partial(run_round, trainer, rate, steps), trainer.size)
+            return run_round(trainer, rate, taken, steps)
+        measure(partial(run_round, trainer, rate, taken, steps), trainer.size)
         raise Measured
 
     with patch.object(Trainer, "run_round", intercept), contextlib.suppress(Measured):

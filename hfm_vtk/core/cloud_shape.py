@@ -98,7 +98,7 @@ def _cells_along_edges(unit: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         tried = []
         for axis in np.argsort(counts / lengths, kind="stable"):
             finer = counts * np.where(np.arange(len(unit)) == axis, 2, 1)
-            tried.append((np.count_nonzero(_histogram(unit, finer)), finer))
+            tried.append((int(np.count_nonzero(_histogram(unit, finer))), finer))
             if tried[-1][0] > 1.3 * occupied:
                 break
         occupied, counts = max(tried, key=lambda attempt: attempt[0])
@@ -142,7 +142,7 @@ def _grown(mask: np.ndarray, radius: int) -> np.ndarray:
     """The mask widened by a nearly round brush: one step to all neighbours, the rest to those across a face."""
     mask = _window_sum(mask, 1) > 0
     for _ in range(radius - 1):
-        mask = sum(_window_sum(mask, 1, (axis,)) for axis in range(mask.ndim)) > np.uint8(0)
+        mask = np.logical_or.reduce([_window_sum(mask, 1, (axis,)) for axis in range(mask.ndim)])
     return mask
 
 

@@ -79,7 +79,8 @@ def propagate(
         stack = backend.empty((len(angle) + 1, points + blocks * (points - plain)), angle)
         stack[-1, :points], stack[-1, points:] = 1, 0
         backend.sin(angle, stack[:-1, :points])
-        cosine = squared = None
+        cosine: Array = None
+        squared = None
         if blocks or tape is not None:
             cosine = backend.empty(angle.shape, angle)
             backend.cos(angle, cosine)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 from typing import TYPE_CHECKING
 
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 
 
 class ProgressDisplay:
-    """A bar in a terminal or a notebook; in a log, a line for every tenth of the fit."""
+    """A bar in a terminal; in a log or a notebook, a line for every tenth of the fit."""
 
     def __init__(self, settings: Settings, shown: bool) -> None:
         self._settings, self._regime_due = settings, time.monotonic() + 5
-        self._console = Console(stderr=True, quiet=not shown, highlight=False, markup=False, soft_wrap=True)
-        self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
+        self._console = Console(
+            stderr=True, quiet=not shown, highlight=False, markup=False, soft_wrap=True, force_jupyter=False
+        )
+        self._live = shown and self._console.is_terminal and sys.stderr.isatty()
         columns = TextColumn("Fitting"), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         self._bar = Progress(
             *columns, console=self._console, transient=True, auto_refresh=False, disable=not self._live

@@ -165,8 +165,7 @@ class Model:
         arrays = {"times": self.times, **nest("region", self.region.to_arrays())}
         for k, window in enumerate(self.windows):
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
-        header = {**header, "pressure": vars(self.pressure_scale), "record": self.record, "history": self.history}
-        return header, arrays
+        return {**header, "pressure": vars(self.pressure_scale), "record": self.record, "history": self.history}, arrays
 
 
 def load(path: str | os.PathLike[str]) -> Model:

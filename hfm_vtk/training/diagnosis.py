@@ -11,7 +11,7 @@ from .measures import Measures
 from .neighbours import Change
 
 _FEW_SAMPLES = 30  # with dye, in a snapshot
-_POOR_RESIDUAL = 0.1
+_POOR_RESIDUAL = 0.05
 _POOR_ERROR = 0.2
 
 

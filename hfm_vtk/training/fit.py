@@ -21,6 +21,7 @@ from .checkpoint import Journal, data_mark, read_checkpoint, write_checkpoint
 from .diagnosis import Undetermined, require_informative, require_traceable
 from .fluid import Coefficient
 from .interruption import stop_requests
+from .measures import Measures
 from .neighbours import measure_change
 from .outcome import FLUID, Outcome, assemble, judged
 from .plan import Role, plan_stages
@@ -185,8 +186,8 @@ class Fit:
 
     def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome) -> None:
         """Note and report how a stage stands after a round."""
-        now, scales, facts = trainer.loss.running, trainer.pools.scales, outcome.facts
-        misfit, speed = float(now.misfit) ** 0.5, float(now.velocity) ** 0.5 * scales.speed
+        now, scales, facts = Measures(*trainer.loss.latest.tolist()), trainer.pools.scales, outcome.facts
+        misfit, speed = now.misfit ** 0.5, now.velocity ** 0.5 * scales.speed
         passed = [mark for mark in (_EARLY_CHECK, *TRAIL) if facts["done"] < mark <= budget.done]
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:

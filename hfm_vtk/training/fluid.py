@@ -13,7 +13,7 @@ from .soap import Pace, Soap
 
 # Diffusion that crosses a tenth of the region during the record: it comes from the data's own size and length.
 _START = 0.03
-_STARTS, _LIMITS = (1e-3, 1.0), (1e-6, 1e3)
+_STARTS, _LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 
 class Coefficient(NamedTuple):

@@ -18,7 +18,8 @@ from .pools import Pools
 
 # Each mean square is taken against the size of its own terms, and then weighs this much.
 WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0, "known": 1.0}
-NOISE_BALANCE = 1.0  # noisy data weighs less once its misfit outgrows this many relative transport residuals
+NOISE = 0.014  # over the concentration's spread; data with more weighs less, by the square
+TRUST, MOST_TRUST = 0.0, 20.0
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 SMOOTHING = 0.1  # of the running measures, a round
 
@@ -40,23 +41,19 @@ class Pulls(NamedTuple):
 
 
 class Loss:
-    def __init__(self, pools: Pools, fluid: Fluid) -> None:
+    def __init__(self, pools: Pools, fluid: Fluid, points: int) -> None:
         dimension, device = pools.scales.dimension, pools.places.device
         self.fluid, self._most_noise = fluid, pools.most_noise
         self.axes = torch.tensor(pools.scales.axes, dtype=torch.float32, device=device)
         self.gains = torch.ones(dimension + 1, 1, device=device)  # of the flow network's outputs
         self.weights = torch.ones(len(WEIGHTS), device=device)
-        self.multipliers = Multipliers(pools.box, device)
-        self.averages = torch.zeros(len(Measures._fields), device=device)
+        self.multipliers = Multipliers(pools.box, points, device)
+        self.latest, self.averages = torch.zeros(2, len(Measures._fields), device=device)
         self._weight_of_row = torch.tensor([1, *[2] * dimension, 3], device=device)
         self._field_of_row = torch.tensor([0, *[1] * (dimension + 1)], device=device)
 
     def state(self) -> list[Tensor]:
         return [self.gains, self.weights, self.averages, self.multipliers.values]
-
-    @property
-    def running(self) -> Measures:
-        return Measures(*self.averages)
 
     def equations(self, dye: Tensor, flow: Tensor, fluid: Tensor) -> tuple[Terms, Jet, Jet]:
         velocity, pressure = (flow * self.gains).split([len(self.axes), 1], 1)
@@ -81,7 +78,8 @@ class Loss:
             equations, c, u = self.equations(*sources)
             residuals = torch.cat([residual(equation) for equation in equations])
         if misfit is not None:
-            self.averages.lerp_(torch.stack(measure(misfit, equations, c, u, points.volumes)), SMOOTHING)
+            torch.stack(measure(misfit, equations, c, u, points.volumes), out=self.latest)
+            self.averages.lerp_(self.latest, SMOOTHING)
         weights = self.weights[self._weight_of_row, None]
         pull = self.multipliers.pull(points.cells, points.volumes, residuals).addcmul_(residuals, self._evening(c, u))
         on_dye, on_flow, *on_fluid = torch.autograd.grad(residuals, varied, pull.mul_(weights))
@@ -95,7 +93,7 @@ class Loss:
 
     def rebalance(self) -> Tensor:
         """Follow the noise, the speed and the sizes of the terms. Returns the factors by which the gains grew."""
-        now, before = self.running, self.gains.clone()
+        now, before = Measures(*self.averages), self.gains.clone()
         # The dye's contours move no faster than the fluid, which gives a speed before the flow has one.
         target = 0.7 * torch.maximum(now.velocity, now.dye_change / now.dye_gradient).sqrt()
         speed = target.clamp(0.9 * before[0, 0], 1.1 * before[0, 0])
@@ -103,12 +101,18 @@ class Loss:
         # In creeping flow it is viscosity that sets the pressure.
         self.gains[:-1], self.gains[-1] = speed, unit + 3 * self.fluid.values[0] * speed
         # Only what may be noise lowers the data's weight, and only as far as the transport equation can take over.
-        credit = NOISE_BALANCE**2 * now.transport / now.transport_terms + (now.misfit - self._most_noise).clamp(min=0)
+        credit = NOISE**2 + 0.1 * now.transport / now.transport_terms + (now.misfit - self._most_noise).clamp(min=0)
+
+        def trust(residual: Tensor, terms: Tensor, usual: float) -> Tensor:
+            """Errors in the data keep the transport's residual up. Equations that hold better then count for more."""
+            ratio = usual**2 * now.transport / now.transport_terms * terms / (residual + 1e-30)
+            return (ratio**TRUST).clamp(1, MOST_TRUST)
+
         sizes = (
             (now.misfit / credit).clamp(min=1),
             now.transport_terms + 1e-3 * unit,
-            now.momentum_terms + 0.4 * unit**2,
-            now.continuity_terms + 0.2 * unit,
+            (now.momentum_terms + 0.4 * unit**2) / trust(now.momentum, now.momentum_terms, 1.0),
+            (now.continuity_terms + 0.2 * unit) / trust(now.continuity, now.continuity_terms, 0.3),
             2 * unit,
         )
         self.weights.copy_(torch.stack([weight / size for weight, size in zip(WEIGHTS.values(), sizes)]))

@@ -32,10 +32,6 @@ class Measures(NamedTuple):
         sizes = self._asdict()
         return {name: float(sizes[name] / (sizes[f"{name}_terms"] + 1e-30)) ** 0.5 for name in Terms._fields}
 
-    def discord(self) -> float:
-        """One number for how badly the equations hold."""
-        return sum(self.residuals().values())
-
 
 def measure(misfit: Tensor, equations: Terms, c: Jet, u: Jet, volumes: Tensor | float = 1) -> Measures:
     def power(*fields: Tensor) -> Tensor:

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-CELLS = 512
-MULTIPLIER_RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
-MULTIPLIER_GAIN = 30.0  # how much harder a cell's mean is pressed in the end
+CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
+RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
+GAIN = 30.0  # how much harder a cell's mean is pressed in the end
 
 
 class Multipliers:
-    def __init__(self, box: np.ndarray, device: torch.device) -> None:
+    def __init__(self, box: np.ndarray, points: int, device: torch.device) -> None:
         inputs = box.shape[1]
-        self._across = round(CELLS ** (1 / inputs))
+        self._across = round((CELLS_A_POINT * points) ** (1 / inputs))
         self._box = torch.as_tensor(box, device=device)
         self._strides = self._across ** torch.arange(inputs, device=device)
         self.values = torch.zeros(inputs + 1, self._across**inputs, device=device)
@@ -35,6 +35,6 @@ class Multipliers:
     def pull(self, cells: Tensor, volumes: Tensor, residuals: Tensor) -> Tensor:
         """The pull on each residual, (equations, n). The residuals then move their cells' multipliers."""
         pull = self.values[:, cells] * (volumes / len(cells))
-        self.values.mul_(1 - MULTIPLIER_RATE / MULTIPLIER_GAIN)
-        self.values.index_add_(1, cells, residuals * (volumes * self._occupied), alpha=MULTIPLIER_RATE / len(cells))
+        self.values.mul_(1 - RATE / GAIN)
+        self.values.index_add_(1, cells, residuals * (volumes * self._occupied), alpha=RATE / len(cells))
         return pull

@@ -85,7 +85,7 @@ def measure_change(snapshots: Snapshots) -> Change:
     table = np.array(list(values.values()))
     low, high = np.quantile(table, [_SUSPECTS, 1 - _SUSPECTS])
 
-    def power(differences: object) -> float:
+    def power(differences: np.ndarray | list[np.ndarray]) -> float:
         return float(np.square(np.clip(differences, low - high, high - low)).mean())
 
     by_lag = {int(lag): power([values[s + lag] - values[s] for s in starts if s + lag < count]) for lag in lags}

@@ -44,7 +44,7 @@ def judged(outcomes: dict[Role, Outcome], settings: Settings, inputs: np.ndarray
 
 def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[str, str]:
     """A sentence for each given value that the data explains clearly better without."""
-    if freed.sizes.discord() > 0.8 * fit.sizes.discord():
+    if freed.sizes.residuals()["transport"] > 0.9 * fit.sizes.residuals()["transport"]:
         return {}
     given = {name: value for name in FLUID if (value := getattr(settings, name)) is not None}
     found = {name: contradiction(name, value, *_learnt(name, [freed])) for name, value in given.items()}

@@ -55,9 +55,9 @@ def plan_stages(
     roles = [role for role in Role if checkable or role is not Role.FREED]
     whole = len(spans) * sum(role.value for role in roles)
 
-    stages = []
+    noise, stages = 2 * change.most_noise / (change.across + 1e-300), []
     for k, span in enumerate(spans):
-        size = size_for(effort / len(spans), len(span) / renewal, gpu, weights // len(spans))
+        size = size_for(effort / len(spans), len(span) / renewal, noise, gpu, weights // len(spans))
         window = start.windows[k] if start else None
         if window:
             dye, flow = (tuple(len(layer) for layer in window.networks[name][:-1]) for name in ("dye", "flow"))

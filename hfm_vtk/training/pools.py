@@ -20,7 +20,6 @@ MOST_SAMPLES = 6_000_000
 PLACES = 50_000  # in the region
 HELD_OUT = 0.02  # of the samples, and no more than:
 MOST_HELD_OUT = 20_000
-END_EMPHASIS = 0.9
 _STEADY_PECLET = 30  # gives a steady flow a unit of time
 
 
@@ -30,34 +29,26 @@ class Batch(NamedTuple):
 
 
 class Pool:
-    """Points in order of time, each with values and a span of time in which it holds."""
+    """Points, each with values and a span of time in which it holds."""
 
     def __init__(self, inputs: np.ndarray, lasting: np.ndarray | float, values: np.ndarray, device: torch.device):
         self.device, self._inputs = device, inputs.shape[1]
         table = np.empty((len(inputs), 1 + self._inputs + values.shape[1]), np.float32)
         table[:, 0], table[:, 1 : 1 + self._inputs], table[:, 1 + self._inputs :] = lasting, inputs, values
         self._table = torch.from_numpy(table).to(device)
-        self._crowded = bool(inputs[0, 0] < inputs[-1, 0])
 
     def __len__(self) -> int:
         return len(self._table)
 
     def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Batch:
-        shares = torch.rand(shape, generator=generator, device=self.device)
-        rows = (_toward_ends(shares) if self._crowded else shares) * len(self)
-        return self.at(rows.long().clamp_(max=len(self) - 1), generator)
+        return self.at(torch.randint(len(self), shape, generator=generator, device=self.device), generator)
 
     def at(self, rows: Tensor, generator: torch.Generator) -> Batch:
         """These points, each at a random time within its span."""
         drawn = self._table.index_select(0, rows.flatten()).view(*rows.shape, -1)
         shares = torch.rand(rows.shape, generator=generator, device=self.device)
-        drawn[..., 1].addcmul_(drawn[..., 0], _toward_ends(shares))
+        drawn[..., 1].addcmul_(drawn[..., 0], shares)
         return Batch(drawn[..., 1 : 1 + self._inputs], drawn[..., 1 + self._inputs :])
-
-
-def _toward_ends(shares: Tensor) -> Tensor:
-    """Crowds even shares of the time toward its ends, where a fit has data on one side only and is at its worst."""
-    return shares.lerp(0.5 - 0.5 * torch.cos(math.pi * shares), END_EMPHASIS)
 
 
 @dataclass
@@ -93,9 +84,6 @@ def fill_pools(
     rng = np.random.default_rng(0)
     span = (float(snapshots.times[steps[0]]), float(snapshots.times[steps[-1]]))
     points, spans = snapshots.region.draw(PLACES, rng, span)
-    order = np.argsort(spans[:, 0], kind="stable")
-    points, spans = points[order], spans[order]
-
     geometry = scales or Scales.of(snapshots.region.frame, points, span)
     if snapshots.steady and diffusivity and not scales:
         geometry = replace(geometry, steady=True, duration=geometry.length**2 / (_STEADY_PECLET * diffusivity))
@@ -132,16 +120,13 @@ def _gather(
         if share < 1:
             rows = rng.choice(len(dye), math.ceil(share * len(dye)), replace=False)
             points, dye = points[rows], dye[rows]
-        # In random order, since draws favour the first and last rows.
-        rows = rng.permutation(np.delete(np.arange(len(dye)), hot_samples(points, dye, finder)))
-        inputs.append(scales.inputs(points, time)[rows])
-        values.append(dye[rows])
+        hot = hot_samples(points, dye, finder)
+        inputs.append(np.delete(scales.inputs(points, time), hot, 0))
+        values.append(np.delete(dye, hot))
     return np.concatenate(inputs), np.concatenate(values)
 
 
 def _known(known: KnownVelocity, span: tuple[float, float], scales: Scales, device: torch.device) -> Pool:
-    if known.times is not None:
-        known = known.take(np.argsort(known.times, kind="stable"))
     starts = scales.inputs(known.points, span[0] if known.times is None else known.times)
     lasting = scales.inputs(known.points, span[1])[:, 0] - starts[:, 0] if known.times is None else 0
     values = np.c_[np.nan_to_num(known.velocity / scales.speed), np.isfinite(known.velocity)]

@@ -34,18 +34,20 @@ def effort_of(settings: Settings, gpu: bool) -> float:
     return (settings.steps or 0) * _STEP_SECONDS + (settings.seconds or 0) * (_GPU_SPEED if gpu else 1)
 
 
-def size_for(effort: float, renewals: float, gpu: bool, most_weights: int) -> Size:
-    """`renewals` is how often the pattern of dye changes beyond recognition."""
+def size_for(effort: float, renewals: float, noise: float, gpu: bool, most_weights: int) -> Size:
+    """`renewals` is how often the pattern of dye changes beyond recognition; `noise` its share of the variance."""
     growth = min(max(effort / 30, 1), 200)
-    width = min(16 * round(3 * growth**0.14), 8 * int((most_weights / sum(_DEPTHS)) ** 0.5 / 8))
+    widest = 8 * int((most_weights / sum(_DEPTHS)) ** 0.5 / 8)
+    width = 16 * round(3 * growth**0.17)
+    # The dye's network has the samples to work on as well, so the flow's can be wider in the same time.
+    dye, flow = min(width, widest), min(width + 16 * (growth >= 2), widest)
     points = 64 * round(4 * growth**0.2) * (4 if gpu else 1)
-    dye, flow = ((width,) * depth for depth in _DEPTHS)
     return Size(
-        dye,
-        flow,
-        points,
-        4 * points,
-        0.015 * 48 / max(width, 48),
-        min(max(renewals / 4, 1), 6) ** 0.5,
-        20 if gpu else 10,
+        dye=(dye,) * _DEPTHS[0],
+        flow=(flow,) * _DEPTHS[1],
+        points=points,
+        samples=points * (12 if noise > 0.1 else 4),
+        rate=0.015 * (48 / max(dye, 48)) ** 0.8,
+        quickness=min(max(renewals / 4, 1), 6) ** 0.5,
+        round=20 if gpu else 10,
     )

@@ -38,7 +38,7 @@ class Trainer:
         lured: bool = False,
     ) -> None:
         self.pools, self.size, self.seed, self.device, scales = pools, size, seed, device, pools.scales
-        self.loss = Loss(pools, Fluid(fluid, scales.diffusion, device))
+        self.loss = Loss(pools, Fluid(fluid, scales.diffusion, device), size.points)
         self.focus, self.pace = Focus(pools.places), Pace(device.place)
         self.generator = torch.Generator(device.place)
         start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions)

@@ -22,7 +22,7 @@ from .soap import Pace
 
 TRAIL = (0.45, 0.55, 0.65, 0.75)  # how far the fit has come when its flow is noted
 # How much of each movement is the fit's own error, as measured on flows with a known answer.
-TRAIL_SHARE, LURE_SHARE = 0.8, 0.3
+TRAIL_SHARE, LURE_SHARE = 1.0, 1.5
 _HIDDEN, _FREQUENCY = (24, 24), 1.5
 _ROUNDS, _ROUND, _BATCH, _RATE = 20, 10, 512, 0.02
 
@@ -36,12 +36,10 @@ def squared_errors(
     def away(other: Window) -> np.ndarray:
         return ((propagate(other.networks["flow"], inputs)[:-1] - velocity) ** 2).sum(0)
 
-    unsettled, given_way = np.mean([away(window) for window in trail], 0), away(lured)
-    # Where the lure moves the flow by much of its speed, nothing says that the fit is the better of the two.
-    lost = np.minimum(given_way / (0.1 * (velocity**2).sum(0).mean() + 1e-30), 1)
+    unsettled = np.mean([away(window) for window in trail], 0)
     squares = (
         TRAIL_SHARE**2 * unsettled
-        + (LURE_SHARE**2 + lost) * given_way
+        + LURE_SHARE**2 * away(lured)
         + _unexplained(fit, velocity, inputs, diffusivity)
         + 1e-30
     )
@@ -79,5 +77,5 @@ def with_uncertainty(window: Window, inputs: np.ndarray, squares: np.ndarray, de
 
 def wholly_uncertain(window: Window, speed: float) -> Window:
     """An unfinished fit has nothing to go by, so it owns to an error as large as the flow's speed."""
-    layers = [np.zeros((1, window.scales.dimension + 2), np.float32), np.float32([[0, math.log(speed + 1e-30)]])]
+    layers = [np.zeros((1, window.scales.dimension + 2), np.float32), np.array([[0, math.log(speed + 1e-30)]], "f4")]
     return replace(window, networks={**window.networks, "uncertainty": layers})
