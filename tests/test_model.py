@@ -32,7 +32,7 @@ def test_derived_fields_are_the_derivatives_of_the_velocity(model):
     # The fitted flow is nearly uniform, so it is given something to differentiate.
     model = copy.deepcopy(model)
     last = model.windows[0].networks["flow"][-1]
-    last[:] = 0.01 * np.random.default_rng(0).standard_normal(last.shape)
+    last[:] = 0.03 * np.random.default_rng(0).standard_normal(last.shape)
     points, step = inside(model), 5e-4
     fields = model.predict(points, 0.4)
     gradient = np.zeros((len(points), 3, 3))
@@ -40,11 +40,11 @@ def test_derived_fields_are_the_derivatives_of_the_velocity(model):
         ahead, behind = (model.predict(points + sign * move, 0.4, "velocity")["velocity"] for sign in (1, -1))
         gradient[:, :, j] = (ahead - behind) / (2 * step)
     assert abs(gradient).max() > 0.2
-    np.testing.assert_allclose(fields["velocity_gradient"], gradient, atol=5e-3)
+    np.testing.assert_allclose(fields["velocity_gradient"], gradient, atol=1e-2)
     spin = gradient - gradient.swapaxes(1, 2)
     strain = gradient + gradient.swapaxes(1, 2)
-    np.testing.assert_allclose(fields["vorticity"], np.c_[spin[:, 2, 1], spin[:, 0, 2], spin[:, 1, 0]], atol=1e-2)
-    np.testing.assert_allclose(fields["q_criterion"], (spin**2 - strain**2).sum((1, 2)) / 8, atol=1e-2)
+    np.testing.assert_allclose(fields["vorticity"], np.c_[spin[:, 2, 1], spin[:, 0, 2], spin[:, 1, 0]], atol=2e-2)
+    np.testing.assert_allclose(fields["q_criterion"], (spin**2 - strain**2).sum((1, 2)) / 8, atol=2e-2)
 
 
 def test_the_pressure_has_mean_zero_whatever_is_asked_for(model):

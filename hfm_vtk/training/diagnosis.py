@@ -11,6 +11,7 @@ from .measures import Measures
 from .neighbours import Change
 
 _FEW_SAMPLES = 30  # with dye, in a snapshot
+_LOST_RESIDUAL = 0.03
 _POOR_RESIDUAL = 0.05
 _POOR_ERROR = 0.2
 
@@ -30,17 +31,23 @@ def require_dye(values: np.ndarray, snapshots: int) -> None:
         raise _undetermined("there is dye in a few cells only", "dye that is spread over the region, or zoom in on it")
 
 
-def require_traceable(change: Change, snapshots: int) -> None:
+def require_pattern(change: Change) -> None:
     if change.nearby > 0.95 * change.across > 0:
         raise _undetermined(
             "neighbouring samples have nothing in common, so there is noise but no pattern",
             "more dye spread over the region, or finer samples",
         )
-    if snapshots < 2:
-        return
+
+
+def require_followed(change: Change, facts: dict[str, Any]) -> None:
+    """The equations can bridge snapshots that look unrelated, up to a point. Past it, they leave a residual.
+
+    With four snapshots or fewer, even a wrong flow can bridge them.
+    """
     # Two snapshots cannot show how different any two are, so there the pattern's own contrast is the measure.
-    changed = change.by_lag[1] - change.nearby > (0.5 if snapshots == 2 else 0.03) * change.across
-    if changed and change.renewal(1) > 0.9:
+    changed = change.by_lag[1] - change.nearby > (0.5 if len(change.by_lag) == 1 else 0.03) * change.across
+    bridged = len(change.by_lag) > 2 and Measures(**facts["measures"]).residuals()["transport"] < _LOST_RESIDUAL
+    if changed and change.renewal(1) > 0.9 and not bridged:
         raise _undetermined(
             "the snapshots are so far apart in time that patterns cannot be followed from one to the next",
             "more often, so that the dye moves by less than the size of its features between snapshots",

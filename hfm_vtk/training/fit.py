@@ -18,7 +18,7 @@ from ..model.model import Model
 from .backend import Device
 from .budget import Budget
 from .checkpoint import Journal, data_mark, read_checkpoint, write_checkpoint
-from .diagnosis import Undetermined, require_informative, require_traceable
+from .diagnosis import Undetermined, require_followed, require_informative, require_pattern
 from .fluid import Coefficient
 from .interruption import stop_requests
 from .measures import Measures
@@ -79,14 +79,14 @@ class Fit:
         if snapshots.steady and not settings.diffusivity:
             raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
         change = measure_change(snapshots)
-        require_traceable(change, 1 if snapshots.steady else len(snapshots))
+        require_pattern(change)
         self.identity = {"data": data_mark(snapshots), "settings": asdict(replace(settings, device=str(device.place)))}
         if not settings.steps and not settings.seconds:
             seconds = default_seconds(int(snapshots.counts.sum()), snapshots.dimension, device.is_gpu)
             settings = replace(settings, seconds=seconds)
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.stages = plan_stages(snapshots, change, settings, device.is_gpu, course.start)
-        self.journal, self._noise = Journal(), change.most_noise
+        self.journal, self._change = Journal(), change
         if course.resume and course.checkpoint and course.checkpoint.exists():
             self.journal = read_checkpoint(course.checkpoint, self.identity, self._layout())
         self._origin = course.started - self.journal.seconds
@@ -128,6 +128,8 @@ class Fit:
         journal.state, seen = [], self._note(number, trainer, outcome)
         if stage.role is Role.FIT:
             require_informative(journal.outcomes[number].facts)
+            if not self.snapshots.steady:
+                require_followed(self._change, journal.outcomes[number].facts)
         elif stage.role is Role.LURED:
             self._judge(number, seen)
 
@@ -136,7 +138,7 @@ class Fit:
         if self._pools is None or stage.role is Role.FIT:
             self._pools, scales = None, stage.start.scales if stage.start else None
             self._pools = fill_pools(
-                snapshots, stage.snapshots, self._noise, settings.diffusivity, self.device.place, scales
+                snapshots, stage.snapshots, self._change.most_noise, settings.diffusivity, self.device.place, scales
             )
         fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
         viscosity, diffusivity = (
@@ -187,7 +189,7 @@ class Fit:
     def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome) -> None:
         """Note and report how a stage stands after a round."""
         now, scales, facts = Measures(*trainer.loss.latest.tolist()), trainer.pools.scales, outcome.facts
-        misfit, speed = now.misfit ** 0.5, now.velocity ** 0.5 * scales.speed
+        misfit, speed = now.misfit**0.5, now.velocity**0.5 * scales.speed
         passed = [mark for mark in (_EARLY_CHECK, *TRAIL) if facts["done"] < mark <= budget.done]
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:

@@ -13,6 +13,7 @@ from .soap import Pace, Soap
 
 # Diffusion that crosses a tenth of the region during the record: it comes from the data's own size and length.
 _START = 0.03
+_HASTE = 3  # against the weights' rate: these two may have decades to go
 _STARTS, _LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 
@@ -29,7 +30,7 @@ class Fluid:
         self.values = torch.tensor(starts, device=device.place)
         self.released = torch.ones((), device=device.place)  # 0 holds both where they are
         self._learnt = torch.tensor([coefficient.learnt for coefficient in coefficients], device=device.place)
-        self._logarithms = Soap(self.values.clamp(*_LIMITS).log().view(2, 1, 1))
+        self._logarithms = Soap(self.values.clamp(*_LIMITS).log().view(2, 1, 1) / _HASTE)
 
     def state(self) -> list[Tensor]:
         return [self.values, *self._logarithms.state()]
@@ -39,7 +40,7 @@ class Fluid:
         torch.mul(pull, self.values * self.released, out=soap.gradient.view(2))
         self._team.average([soap.gradient])
         soap.step(pace)
-        learnt = soap.weights.clamp_(*map(math.log, _LIMITS)).view(2).exp()
+        learnt = (soap.weights.clamp_(*(math.log(limit) / _HASTE for limit in _LIMITS)).view(2) * _HASTE).exp()
         self.values.copy_(learnt.where(self._learnt, self.values))
 
 

@@ -18,8 +18,8 @@ from .pools import Pools
 
 # Each mean square is taken against the size of its own terms, and then weighs this much.
 WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0, "known": 1.0}
-NOISE = 0.014  # over the concentration's spread; data with more weighs less, by the square
-TRUST, MOST_TRUST = 0.0, 20.0
+NOISE = 0.02  # over the concentration's spread; data with more weighs less, by the square
+WAIT = 300.0  # about the squared rate of change of the liveliest dye that a window holds
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 SMOOTHING = 0.1  # of the running measures, a round
 
@@ -63,6 +63,10 @@ class Loss:
     def pull_to_samples(self, misfit: Tensor) -> Tensor:
         return misfit * (self.weights[0] / misfit.shape[1])
 
+    def floor(self, squares: Tensor) -> Tensor:
+        """What a fit cannot get rid of: its residuals, and the little of the noise that does not average out."""
+        return squares.mean() + 0.02 * self.weights[0] * Measures(*self.averages).misfit
+
     def pull_to_known(self, outputs: Tensor, known: Tensor) -> Tensor:
         if not known.shape[1]:
             return outputs
@@ -101,18 +105,14 @@ class Loss:
         # In creeping flow it is viscosity that sets the pressure.
         self.gains[:-1], self.gains[-1] = speed, unit + 3 * self.fluid.values[0] * speed
         # Only what may be noise lowers the data's weight, and only as far as the transport equation can take over.
-        credit = NOISE**2 + 0.1 * now.transport / now.transport_terms + (now.misfit - self._most_noise).clamp(min=0)
-
-        def trust(residual: Tensor, terms: Tensor, usual: float) -> Tensor:
-            """Errors in the data keep the transport's residual up. Equations that hold better then count for more."""
-            ratio = usual**2 * now.transport / now.transport_terms * terms / (residual + 1e-30)
-            return (ratio**TRUST).clamp(1, MOST_TRUST)
-
+        unfitted = (now.misfit - self._most_noise).clamp(min=0)
+        credit = NOISE**2 + 0.1 * now.transport / now.transport_terms + unfitted
         sizes = (
             (now.misfit / credit).clamp(min=1),
-            now.transport_terms + 1e-3 * unit,
-            (now.momentum_terms + 0.4 * unit**2) / trust(now.momentum, now.momentum_terms, 1.0),
-            (now.continuity_terms + 0.2 * unit) / trust(now.continuity, now.continuity_terms, 0.3),
+            # A blank dye has no residual, so transport waits until the dye has been learnt.
+            now.transport_terms + 1e-3 * unit + WAIT * unfitted,
+            now.momentum_terms + 0.4 * unit**2,
+            now.continuity_terms + 0.2 * unit,
             2 * unit,
         )
         self.weights.copy_(torch.stack([weight / size for weight, size in zip(WEIGHTS.values(), sizes)]))

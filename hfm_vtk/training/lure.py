@@ -7,8 +7,7 @@ import math
 import torch
 from torch import Tensor
 
-STRENGTH = 1.0  # against the residuals, so that a better fit is pulled more gently
-_MOST_RESIDUAL = 0.003  # until the residuals are this small, they say nothing of how well the flow can be fitted
+_MOST_FLOOR = 0.003  # a stronger lure would carry off any flow
 
 
 class Lure:
@@ -16,7 +15,7 @@ class Lure:
         self._waves = (0.7 * torch.randn(dimension, dimension + 1, generator=start)).to(device)
         self._phases = (2 * math.pi * torch.rand(dimension, 1, generator=start)).to(device)
 
-    def pull(self, inputs: Tensor, velocity: Tensor, squares: Tensor) -> Tensor:
-        """On the flow network's velocity outputs, whose size is about 1."""
+    def pull(self, inputs: Tensor, velocity: Tensor, floor: Tensor) -> Tensor:
+        """On the flow network's velocity outputs, whose size is about 1. It is as strong as the loss's floor."""
         target = torch.addmm(self._phases, self._waves, inputs.T).sin_().mul_(math.sqrt(2))
-        return (velocity - target) * (squares.mean().clamp(max=_MOST_RESIDUAL) * (STRENGTH / 2 / len(inputs)))
+        return (velocity - target) * (floor.clamp(max=_MOST_FLOOR) / (2 * len(inputs)))

@@ -90,4 +90,4 @@ def measure_change(snapshots: Snapshots) -> Change:
 
     by_lag = {int(lag): power([values[s + lag] - values[s] for s in starts if s + lag < count]) for lag in lags}
     far = [values[b] - values[a] for a in starts for b in steps if b - a >= max(1, count // 4)]
-    return Change(power(nearby), power(table - np.roll(table, 1, 1)), by_lag, power(far))
+    return Change(power(nearby), power(table - np.roll(table, 1, 1)), by_lag, power(far) if far else 0.0)

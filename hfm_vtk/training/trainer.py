@@ -129,7 +129,7 @@ class Trainer:
             on_dye = Outputs(self.lighting.learn(on_samples, self.pace) if self.lighting else on_samples, pulls.dye)
             on_flow = Outputs(loss.pull_to_known(flow.plain, known.values[step].T), pulls.flow)
             if self._lure:
-                pulls.flow[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], pulls.squares)
+                pulls.flow[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], loss.floor(pulls.squares))
             if pulls.fluid is not None:
                 loss.fluid.learn(pulls.fluid, self.pace)
             squares.append(pulls.squares)
