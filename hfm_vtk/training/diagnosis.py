@@ -59,7 +59,7 @@ def require_informative(facts: dict[str, Any]) -> None:
     sizes = Measures(**facts["measures"])
     if facts["steps"] < 100:
         return
-    if sizes.dye_change < 0.02**2 * sizes.dye_gradient:
+    if sizes.dye_change < max(0.02**2, 0.08**2 * sizes.transport_terms):
         raise _undetermined(
             "the dye's pattern stays in place or only fades, which fits any flow along its contours",
             "pulses or blobs of dye that the flow carries across the region",

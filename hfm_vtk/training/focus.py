@@ -24,8 +24,10 @@ class Focus:
         """Points at fresh times, and the share of the region that each stands for, against an even draw."""
         chances = self.scores**FOCUS
         chances = (chances / chances.mean()).add_(BASE).div_(1 + BASE)
-        picks = torch.rand(shape, generator=generator, device=chances.device) * len(chances)
-        self._rows = torch.searchsorted(chances.cumsum(0), picks).clamp_(max=len(chances) - 1)
+        # In whole numbers, since a GPU adds floats up in no fixed order.
+        edges = (chances * 1024).long().cumsum(0)
+        picks = (torch.rand(shape, generator=generator, device=chances.device) * edges[-1]).long()
+        self._rows = torch.searchsorted(edges, picks).clamp_(max=len(chances) - 1)
         self._volumes = 1 / chances[self._rows]
         return self._places.at(self._rows, generator).inputs, self._volumes
 

@@ -18,7 +18,7 @@ from .pools import Pools
 
 # Each mean square is taken against the size of its own terms, and then weighs this much.
 WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0, "known": 1.0}
-NOISE = 0.02  # over the concentration's spread; data with more weighs less, by the square
+NOISE = 0.03  # over the concentration's spread; data with more weighs less, by the square
 WAIT = 300.0  # about the squared rate of change of the liveliest dye that a window holds
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 SMOOTHING = 0.1  # of the running measures, a round

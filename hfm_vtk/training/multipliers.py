@@ -13,6 +13,7 @@ from torch import Tensor
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
 RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
 GAIN = 30.0  # how much harder a cell's mean is pressed in the end
+_WHOLE = 2.0**16
 
 
 class Multipliers:
@@ -35,6 +36,8 @@ class Multipliers:
     def pull(self, cells: Tensor, volumes: Tensor, residuals: Tensor) -> Tensor:
         """The pull on each residual, (equations, n). The residuals then move their cells' multipliers."""
         pull = self.values[:, cells] * (volumes / len(cells))
-        self.values.mul_(1 - RATE / GAIN)
-        self.values.index_add_(1, cells, residuals * (volumes * self._occupied), alpha=RATE / len(cells))
+        # In whole numbers, since a GPU adds floats up in no fixed order.
+        parts = (residuals * (volumes * (self._occupied * _WHOLE))).long()
+        sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
+        self.values.mul_(1 - RATE / GAIN).add_(sums, alpha=RATE / (len(cells) * _WHOLE))
         return pull
