@@ -55,7 +55,6 @@ def entries_of(records: list[Record]) -> list[Entry]:
 
 
 def table(entries: list[Entry]) -> str:
-    """In Markdown, aligned."""
     names = [name for name in COLUMNS if any(entry.has(name) for entry in entries)]
     rows = [["case", "contender", "budget", "seeds", *(name.replace("_", " ") for name in names)]]
     for entry in entries:
@@ -63,8 +62,13 @@ def table(entries: list[Entry]) -> str:
         seeds = f"{len(entry.runs)}" + f" ({failed} failed)" * bool(failed)
         figures = [COLUMNS[name].format(entry.median(name)) if entry.has(name) else "" for name in names]
         rows.append([entry.case, entry.label, f"{entry.budget:g}", seeds, *figures])
+    return markdown(rows)
+
+
+def markdown(rows: list[list[str]]) -> str:
+    """An aligned table, headed by the first row."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    rows.insert(1, ["-" * width for width in widths])
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
 
 

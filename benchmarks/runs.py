@@ -49,6 +49,10 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    return {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
+
+
 def run_product(case: Case, seconds: float, seed: int, options: argparse.Namespace) -> Record:
     """Timed from the start of the process to its end, with the model written."""
     packed = case.packed(options.packed, not options.no_wall)
@@ -66,7 +70,7 @@ def run_product(case: Case, seconds: float, seed: int, options: argparse.Namespa
         elapsed = time.monotonic() - started
         path.with_suffix(".log").write_text(process.stderr)
         if process.returncode:
-            return {**record, "failure": _last_words(process)}
+            return {**record, "failure": last_words(process)}
         model = hfm_vtk.load(path)
     errors, facts = score_model(model, case), model.describe()
     for name in options.infer:
@@ -90,7 +94,7 @@ def run_peer(
     environment = {**os.environ, "DDE_BACKEND": "pytorch", "CUDA_VISIBLE_DEVICES": ""}
     process = subprocess.run(command, capture_output=True, text=True, env=environment)
     if process.returncode:
-        return {**record, "failure": _last_words(process)}
+        return {**record, "failure": last_words(process)}
     return {**record, "curve": json.loads(process.stdout.splitlines()[-1])}
 
 
@@ -108,7 +112,7 @@ def _blank_record(case: Case, contender: str, notes: list[str], seconds: float, 
     }
 
 
-def _last_words(process: subprocess.CompletedProcess[str]) -> str:
+def last_words(process: subprocess.CompletedProcess[str]) -> str:
     return (process.stderr.strip().splitlines() or [f"exit status {process.returncode}"])[-1]
 
 

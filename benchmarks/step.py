@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from runs import core_count
+from runs import core_count, thread_limits
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import hfm_vtk
@@ -65,8 +65,7 @@ def best_product_rate() -> float:
 
 def peak_rate(threads: int) -> float:
     """In a new process, since NumPy takes its number of threads once, from the environment."""
-    limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
-    with patch.dict(os.environ, limits), multiprocessing.get_context("spawn").Pool(1) as pool:
+    with patch.dict(os.environ, thread_limits(threads)), multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(best_product_rate)
 
 
