@@ -29,7 +29,7 @@ def test_the_default_is_a_grid_over_the_region_at_the_models_times(shell, model_
     np.testing.assert_allclose(list(steps), model_2d.times)
     assert steps[1].dimensions == (5, 5, 1)
     np.testing.assert_allclose(steps[1].bounds, model_2d.region.bounds.ravel(), atol=1e-6)
-    assert set(steps[1].point_data) == {"velocity", "pressure", "concentration", "valid"}
+    assert set(steps[1].point_data) == {"velocity", "pressure", "concentration", "velocity_uncertainty", "valid"}
 
 
 def test_a_mesh_that_sticks_out_is_marked(shell, model_2d):

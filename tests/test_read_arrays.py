@@ -86,7 +86,9 @@ def test_frames_without_coordinates(tmp_path):
 def test_unwritten_values_are_refused(tmp_path, shape):
     path = saved(tmp_path, {"t": TIMES, **AXES})
     with h5py.File(path, "a") as file:
-        file.create_dataset("c", shape, float, chunks=(1, 30, 1)[: len(shape)])[:2, :30] = 1 if len(shape) == 2 else 0
+        file.create_dataset("c", shape, float, chunks=(1, 30, 1)[: len(shape)])[
+            (slice(2), slice(30), 0)[: len(shape)]
+        ] = 1
     assert "not all stored" in refusal(path)
 
 

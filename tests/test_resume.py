@@ -78,10 +78,13 @@ def test_a_stopped_fit_leaves_a_usable_model_that_says_so(shell, number):
 
 def test_resuming_a_finished_fit_keeps_it_and_one_never_begun_starts(shell):
     assert "afresh" in shell.run(f"{FIT} --steps 20 --resume")[2]
-    saved = Path("flow.hfm").read_bytes()
+    saved = fields()
     assert "finished already" in shell.run(f"{FIT} --steps 20 --resume")[2]
     assert "--start" in shell.refusal_of(f"{FIT} --steps 30 --resume")
-    assert Path("flow.hfm").read_bytes() == saved
+    with running(f"{FIT} {ENDLESS}") as process:
+        process.terminate()
+        assert process.wait() == 130
+    np.testing.assert_equal(fields(), saved)
 
 
 def test_a_finished_model_can_be_trained_further(shell):

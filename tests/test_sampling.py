@@ -46,7 +46,7 @@ def test_namesakes_in_the_input_are_set_aside():
 
 
 def test_a_table_is_refused():
-    with pytest.raises(InputError, match="no points"):
+    with pytest.raises(InputError, match="is no mesh"):
         with_flow(pv.Table(), 0)
 
 

@@ -29,6 +29,13 @@ class Terms(NamedTuple):
     continuity: tuple[Array, ...]  # each (1, n)
 
 
+def evenly_lit(recorded: Jet, light: Jet, black: float) -> Jet:
+    """The dye behind a recording, in the recording's local units, where `light` is the logarithm of a fixed gain."""
+    signal = recorded.value - black
+    curvature = signal * ((light.grad * light.grad).sum(0) - light.lap) - 2 * (light.grad * recorded.grad).sum(0)
+    return Jet(recorded.value, recorded.dt, recorded.grad - signal * light.grad, recorded.lap + curvature)
+
+
 def carried_terms(field: Jet, velocity: Array, diffusion: Array) -> tuple[Array, ...]:
     """Of a field that the flow carries and that diffuses."""
     return field.dt, (velocity[:, None] * field.grad).sum(0), -diffusion * field.lap

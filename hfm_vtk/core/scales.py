@@ -24,6 +24,7 @@ class Scales:
     duration: float
     dye_mean: float = 0.0
     dye_spread: float = 1.0
+    black: float = 0.0  # the networks' value for no light at all, if the lighting is learnt
     steady: bool = False  # if so, the networks are not told the time
 
     @classmethod
@@ -64,6 +65,11 @@ class Scales:
     def directions(self) -> np.ndarray:
         """How fast the inputs change with time (row 0) and along each axis."""
         return np.diag(np.r_[not self.steady, self.length / self.spreads]).astype(np.float32)
+
+    @property
+    def timeless(self) -> np.ndarray:
+        """Times the inputs or the directions, it hides the time from a network."""
+        return np.r_[0, np.ones(self.dimension)].astype(np.float32)
 
     def inputs(self, points: np.ndarray, times: float | np.ndarray) -> np.ndarray:
         """(n, 1 + d). Offsets go in double precision, before float32 can lose a small region far from the origin."""

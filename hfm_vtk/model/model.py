@@ -47,9 +47,7 @@ class Model:
     def predict(self, points: Any, time: float, fields: str | Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The fields at (n, 3) points, by name. Outside the region or the time span they are NaN, and `valid` is 0."""
         names, points, time = choose_fields(fields), _checked_points(points), _checked_time(time)
-        # An unfinished fit of a long record may not have reached its end.
-        reached = time <= self.windows[-1].span[1] or self.windows[-1].span[1] == self.region.time_span[1]
-        return self.predict_where(self.region.contains(points, time) & reached, points, time, names)
+        return self.predict_where(self.region.contains(points, time), points, time, names)
 
     def predict_where(
         self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]

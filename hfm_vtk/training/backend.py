@@ -15,6 +15,9 @@ from ..core.errors import InputError
 from ..core.network import Backend
 from .team import Team, launched
 
+# PyTorch 2.9 renamed this setting, and raises on the old name once the new one has been used.
+_PRECISION, _EXACT = ("fp32_precision", "ieee") if torch.__version__ >= "2.9" else ("allow_tf32", False)
+
 
 class TorchBackend(Backend):
     xp = torch
@@ -49,24 +52,30 @@ class Device:
         present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
         if (self.place.index or 0) >= present[self.place.type]:
             raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
+        if self.place.type == "mps" and torch.__version__ < "2.9":
+            raise InputError("--device mps needs PyTorch 2.9 or newer. Upgrade it, or give cpu.")
         self.is_gpu = self.place.type != "cpu"
         x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
         self.backend = X86Backend() if x86 and not self.is_gpu else TorchBackend()
         self.team = Team(self.place)
         self._threads = torch.get_num_threads()
+        self._graph: torch.cuda.CUDAGraph | None = None
         self._worker: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Device:
         # TF32 costs a Laplacian three digits, which is more than the residuals can spare.
-        self._precision = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("highest")
+        self._precision = getattr(torch.backends.cuda.matmul, _PRECISION)
+        setattr(torch.backends.cuda.matmul, _PRECISION, _EXACT)
         if not self.is_gpu and self._threads > 1 and self.team.size == 1:
             torch.set_num_threads(self._threads // 2)
             self._worker = ThreadPoolExecutor(1)
         return self
 
     def __exit__(self, *_: object) -> None:
-        torch.set_float32_matmul_precision(self._precision)
+        setattr(torch.backends.cuda.matmul, _PRECISION, self._precision)
+        if self._graph:
+            # NCCL would wait for ever on a graph that still holds its collectives.
+            self._graph.reset()
         self.team.disband()
         if self._worker:
             self._worker.shutdown()
@@ -79,12 +88,13 @@ class Device:
         pending = self._worker.submit(second)
         return first(), pending.result()
 
-    def repeatable(self, work: Callable[[], None], generator: torch.Generator) -> Callable[[], None]:
+    def capture(self, work: Callable[[], None], generator: torch.Generator) -> Callable[[], None] | None:
         """On CUDA, `work` as one graph, which saves launching its kernels one by one. It must have run before."""
         if self.place.type != "cuda":
-            return work
-        graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(generator)
-        with torch.cuda.device(self.place), torch.cuda.graph(graph, stream=torch.cuda.Stream()):
-            work()
-        return graph.replay
+            return None
+        with torch.cuda.device(self.place):
+            self._graph = torch.cuda.CUDAGraph()
+            self._graph.register_generator_state(generator)
+            with torch.cuda.graph(self._graph, stream=torch.cuda.Stream()):
+                work()
+        return self._graph.replay

@@ -64,14 +64,8 @@ class Course:
 def train(snapshots: Snapshots, settings: Settings, course: Course) -> Model:
     with Device(settings.device) as device:
         fit = Fit(snapshots, settings, course, device)
-        try:
-            with stop_requests() as stop:
-                return fit.run(stop)
-        except Undetermined:
-            # A checkpoint is a flow too, and none may be left.
-            if course.checkpoint:
-                course.checkpoint.unlink(missing_ok=True)
-            raise
+        with stop_requests() as stop:
+            return fit.run(stop)
 
 
 class Fit:
@@ -95,11 +89,26 @@ class Fit:
 
     def run(self, stop: Event) -> Model:
         for number in range(len(self.journal.outcomes) - bool(self.journal.state), len(self.stages)):
-            self._run_stage(number, stop)
+            try:
+                self._run_stage(number, stop)
+            except Undetermined as error:
+                raise self._refusal(number, error) from None
             if self.journal.state:
+                self._save()
                 break
-        self._save()
         return self._model()
+
+    def _refusal(self, number: int, error: Undetermined) -> Undetermined:
+        # A checkpoint is a flow too, so it goes, unless it holds earlier windows that were sound.
+        if self.course.checkpoint and not number:
+            self.course.checkpoint.unlink(missing_ok=True)
+        steps = self.stages[number].snapshots
+        if len(steps) == len(self.snapshots):
+            return error
+        first, last = self.snapshots.times[[steps[0], steps[-1]]]
+        return Undetermined(
+            f"{error} This holds from time {first:.10g} to {last:.10g}; --time-range can leave that out."
+        )
 
     def _run_stage(self, number: int, stop: Event) -> None:
         """Adds the stage's outcome to the journal, and the trainer's state too if it is stopped on the way."""
@@ -141,14 +150,7 @@ class Fit:
                 snapshots, stage.snapshots, self._change.most_noise, settings.diffusivity, self.device.place, scales
             )
         fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
-        viscosity, diffusivity = (
-            Coefficient(
-                fit.facts[name] if fit else getattr(settings, name),
-                learnt=getattr(settings, name) is None
-                or (stage.role is Role.FREED and not (snapshots.steady and name == "diffusivity")),
-            )
-            for name in FLUID
-        )
+        viscosity, diffusivity = (self._coefficient(name, stage.role, fit) for name in FLUID)
         seed = settings.seed % 2**48 * len(self.stages) + number
         trainer = Trainer(
             self._pools, stage.size, (viscosity, diffusivity), seed, self.device, stage.role is Role.LURED
@@ -156,6 +158,13 @@ class Fit:
         if start := fit.window if fit else stage.start:
             trainer.start_from(start)
         return trainer
+
+    def _coefficient(self, name: str, role: Role, fit: Outcome | None) -> Coefficient:
+        given = getattr(self.settings, name)
+        if fit is None:
+            return Coefficient(getattr(self.course.start, name, None) if given is None else given, given is None)
+        freed = role is Role.FREED and not (self.snapshots.steady and name == "diffusivity")
+        return Coefficient(fit.facts[name], freed, doubted=freed and given is not None)
 
     def _numbers(self, number: int) -> dict[Role, int]:
         """The stages of the same window."""

@@ -18,8 +18,9 @@ _STARTS, _LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 
 class Coefficient(NamedTuple):
-    value: float | None  # in the user's units; for one that is learnt, a hint where to start
+    value: float | None  # in the user's units; for one that is learnt, where to start
     learnt: bool
+    doubted: bool = False  # it may be off by decades, so it starts no further out than a usual value
 
 
 class Fluid:
@@ -48,4 +49,4 @@ def _start(coefficient: Coefficient, unit: float) -> float:
     if coefficient.value is None:
         return _START
     value = coefficient.value / unit
-    return min(max(value, _STARTS[0]), _STARTS[1]) if coefficient.learnt else value
+    return min(max(value, _STARTS[0]), _STARTS[1]) if coefficient.doubted else value

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..core.equations import Jet, Terms, residual, terms
+from ..core.equations import Jet, Terms, evenly_lit, residual, terms
 from .fluid import Fluid
 from .measures import Measures, measure
 from .multipliers import Multipliers
@@ -34,8 +34,7 @@ class Points(NamedTuple):
 class Pulls(NamedTuple):
     """The gradient of the equations' part of the loss."""
 
-    dye: Tensor
-    flow: Tensor
+    jets: tuple[Tensor, ...]
     fluid: Tensor | None
     squares: Tensor  # the weighted squared residual at each point
 
@@ -44,6 +43,7 @@ class Loss:
     def __init__(self, pools: Pools, fluid: Fluid, points: int) -> None:
         dimension, device = pools.scales.dimension, pools.places.device
         self.fluid, self._most_noise = fluid, pools.most_noise
+        self._black = pools.scales.black
         self.axes = torch.tensor(pools.scales.axes, dtype=torch.float32, device=device)
         self.gains = torch.ones(dimension + 1, 1, device=device)  # of the flow network's outputs
         self.weights = torch.ones(len(WEIGHTS), device=device)
@@ -53,11 +53,15 @@ class Loss:
         self._field_of_row = torch.tensor([0, *[1] * (dimension + 1)], device=device)
 
     def state(self) -> list[Tensor]:
-        return [self.gains, self.weights, self.averages, self.multipliers.values]
+        return [self.gains, self.weights, self.latest, self.averages, self.multipliers.values]
 
-    def equations(self, dye: Tensor, flow: Tensor, fluid: Tensor) -> tuple[Terms, Jet, Jet]:
+    def equations(self, jets: list[Tensor], fluid: Tensor) -> tuple[Terms, Jet, Jet]:
+        """From the blocks of the dye's network, the flow's and any lighting's."""
+        dye, flow, *light = jets
         velocity, pressure = (flow * self.gains).split([len(self.axes), 1], 1)
         c, u = Jet.of(dye), Jet.of(velocity)
+        # Lighting belongs here and not in the misfit, where it and the dye could only move in step, and slowly.
+        c = evenly_lit(c, Jet.of(light[0]), self._black) if light else c
         return terms(c, u, pressure[2:-1, 0], *fluid), c, u
 
     def pull_to_samples(self, misfit: Tensor) -> Tensor:
@@ -74,20 +78,22 @@ class Loss:
         slip = (axes.T @ outputs[:-1] - known[:3]) * known[3:]
         return torch.nn.functional.pad(axes @ slip * (self.weights[-1] / known.shape[1]), (0, 0, 0, 1))
 
-    def pull_to_equations(self, dye: Tensor, flow: Tensor, points: Points, misfit: Tensor | None) -> Pulls:
+    def pull_to_equations(self, jets: list[Tensor], points: Points, misfit: Tensor | None) -> Pulls:
         """With a misfit, the running measures are brought up to date too."""
-        sources = [tensor.detach() for tensor in (dye, flow, self.fluid.values)]
-        varied = [source.requires_grad_() for source in sources[: 2 + self.fluid.learns]]
+        sources = [tensor.detach() for tensor in (*jets, self.fluid.values)]
+        varied = [source.requires_grad_() for source in sources[: len(jets) + self.fluid.learns]]
         with torch.enable_grad():
-            equations, c, u = self.equations(*sources)
+            equations, c, u = self.equations(sources[:-1], sources[-1])
             residuals = torch.cat([residual(equation) for equation in equations])
         if misfit is not None:
             torch.stack(measure(misfit, equations, c, u, points.volumes), out=self.latest)
             self.averages.lerp_(self.latest, SMOOTHING)
         weights = self.weights[self._weight_of_row, None]
         pull = self.multipliers.pull(points.cells, points.volumes, residuals).addcmul_(residuals, self._evening(c, u))
-        on_dye, on_flow, *on_fluid = torch.autograd.grad(residuals, varied, pull.mul_(weights))
-        return Pulls(on_dye, on_flow, on_fluid[0] if on_fluid else None, (residuals.square() * weights).sum(0))
+        found = torch.autograd.grad(residuals, varied, pull.mul_(weights))
+        return Pulls(
+            found[: len(jets)], found[-1] if self.fluid.learns else None, (residuals.square() * weights).sum(0)
+        )
 
     def _evening(self, c: Jet, u: Jet) -> Tensor:
         """Each point's share of each equation. A network errs most where its field is steep, so those count less."""
@@ -98,8 +104,7 @@ class Loss:
     def rebalance(self) -> Tensor:
         """Follow the noise, the speed and the sizes of the terms. Returns the factors by which the gains grew."""
         now, before = Measures(*self.averages), self.gains.clone()
-        # The dye's contours move no faster than the fluid, which gives a speed before the flow has one.
-        target = 0.7 * torch.maximum(now.velocity, now.dye_change / now.dye_gradient).sqrt()
+        target = 0.7 * now.least_speed()
         speed = target.clamp(0.9 * before[0, 0], 1.1 * before[0, 0])
         unit = speed**2
         # In creeping flow it is viscosity that sets the pressure.

@@ -27,6 +27,11 @@ class Measures(NamedTuple):
     dye_gradient: Array
     dye_laplacian: Array
 
+    def least_speed(self) -> Array:
+        """The dye's contours move no faster than the fluid, which gives a speed before the flow has one."""
+        contours = self.dye_change / (self.dye_gradient + 1e-30)
+        return ((self.velocity + contours + abs(self.velocity - contours)) / 2) ** 0.5
+
     def residuals(self) -> dict[str, float]:
         """Each equation's residual over the size of its terms."""
         sizes = self._asdict()

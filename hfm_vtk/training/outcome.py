@@ -85,10 +85,13 @@ def assemble(snapshots: Snapshots, settings: Settings, best: list[Outcome], reco
         "warnings": warnings,
     }
     windows = [
-        part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.velocity**0.5)
+        part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.least_speed())
         for part in best
     ]
-    return Model(snapshots.region, snapshots.times, windows, **fluid, record=record, history=_history(best))
+    # An unfinished fit of a long record is valid only as far as it has come.
+    last = windows[-1].span[1]
+    reached = snapshots if last == snapshots.times[-1] else snapshots.between(snapshots.times[0], last)
+    return Model(reached.region, reached.times, windows, **fluid, record=record, history=_history(best))
 
 
 def _root_mean(squares: list[float]) -> float:

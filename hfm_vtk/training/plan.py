@@ -49,7 +49,9 @@ def plan_stages(
         spans = _spans_of(start, snapshots)
     else:
         wanted = 1 if snapshots.steady else round(len(snapshots) / (RENEWALS * renewal))
-        most = min(effort / _LEAST_EFFORT, len(snapshots) / _LEAST_SNAPSHOTS, weights / _LEAST_WEIGHTS)
+        most = min(
+            (settings.seconds or effort) / _LEAST_EFFORT, len(snapshots) / _LEAST_SNAPSHOTS, weights / _LEAST_WEIGHTS
+        )
         spans = _split(len(snapshots), max(1, min(wanted, int(most))))
     checkable = settings.viscosity is not None or (settings.diffusivity is not None and not snapshots.steady)
     roles = [role for role in Role if checkable or role is not Role.FREED]
@@ -83,7 +85,5 @@ def _spans_of(model: Model, snapshots: Snapshots) -> list[range]:
     bounds = model.region.bounds
     if not same or np.abs(bounds - snapshots.region.bounds).max() > 0.05 * np.ptp(bounds, axis=1).max():
         raise InputError("The --start model covers another region or time than the data. Give the data of its fit.")
-    if model.windows[-1].span[1] < model.region.time_span[1]:
-        raise InputError("The --start model does not reach the end of the record yet. Go on with --resume instead.")
     ends = (np.abs(snapshots.times[:, None] - window.span).argmin(0).tolist() for window in model.windows)
     return [range(first, last + 1) for first, last in ends]

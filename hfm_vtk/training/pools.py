@@ -63,7 +63,7 @@ class Pools:
     box: np.ndarray  # (2, 1 + d): the least and greatest inputs
     known: list[Pool]  # of velocities: three components, then for each 1 if it is known
     most_noise: float  # a bound on the noise's share of the variance
-    black: float | None  # the value of no light, where the lighting must be learnt
+    unevenly_lit: bool
 
     def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Batch:
         """As many from each source of known velocities, however many points it has."""
@@ -89,13 +89,14 @@ def fill_pools(
         geometry = replace(geometry, steady=True, duration=geometry.length**2 / (_STEADY_PECLET * diffusivity))
     inputs, dye = _gather(snapshots, steps, geometry, rng)
     require_dye(dye, len(steps))
-    scales = scales or replace(geometry, dye_mean=float(dye.mean()), dye_spread=float(dye.std()))
+    mean, spread = float(dye.mean()), float(dye.std())
+    black = ((snapshots.black_level or 0) - mean) / spread
+    scales = scales or replace(geometry, dye_mean=mean, dye_spread=spread, black=black)
     values = ((dye - scales.dye_mean) / scales.dye_spread)[:, None]
     held = np.zeros(len(dye), bool)
     held[rng.choice(len(dye), min(MOST_HELD_OUT, math.ceil(HELD_OUT * len(dye))), replace=False)] = True
 
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
-    lit = snapshots.black_level is not None and not snapshots.steady
     return Pools(
         span,
         scales,
@@ -105,7 +106,7 @@ def fill_pools(
         np.array([starts.min(0), ends.max(0)]),
         [_known(part, span, scales, device) for known in snapshots.known if len((part := known.between(*span)).points)],
         noise / scales.dye_spread**2,
-        ((snapshots.black_level or 0) - scales.dye_mean) / scales.dye_spread if lit else None,
+        snapshots.black_level is not None and not snapshots.steady,
     )
 
 

@@ -15,16 +15,16 @@ from ..model.window import Window
 from .backend import Device
 from .fluid import Coefficient, Fluid
 from .focus import Focus
-from .lighting import Lighting
 from .loss import Loss, Points
 from .lure import Lure
 from .measures import Measures, measure
 from .network import Network, Outputs, random_layers
-from .pools import Batch, Pools
+from .pools import Pools
 from .sizing import Size
 from .soap import Pace
 
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
+_LIGHTING_WIDTHS, _LIGHTING_FREQUENCY = (16, 16), 1.5
 
 
 class Trainer:
@@ -48,10 +48,12 @@ class Trainer:
         )
         for network in (self.dye, self.flow):
             network.layers[0][:, 0] *= size.quickness
-        self.lighting = None if pools.black is None else Lighting(pools.black, scales.dimension, start, device)
         self._networks = {"dye": self.dye, "flow": self.flow}
-        if self.lighting:
-            self._networks["lighting"] = self.lighting.network
+        self._timeless = torch.from_numpy(scales.timeless).to(device.place)
+        if pools.unevenly_lit:
+            layers = random_layers([len(directions), *_LIGHTING_WIDTHS, 1], _LIGHTING_FREQUENCY, start)
+            self._networks["lighting"] = Network(layers, directions * torch.from_numpy(scales.timeless), device)
+        self._lighting = self._networks.get("lighting")
         self._lure = Lure(scales.dimension, start, device.place) if lured else None
         self._full_round: Callable[[], None] | None = None
 
@@ -75,8 +77,8 @@ class Trainer:
         points = self.pools.places.draw((512,), generator).inputs
         samples = self.pools.held_out.draw((1024,), generator)
         dye, flow = self.dye.forward(samples.inputs, points), self.flow.forward(points[:0], points)
-        equations, c, u = self.loss.equations(dye.carried, flow.carried, self.loss.fluid.values)
-        return measure(self._misfit(dye.plain, samples), equations, c, u), points, c
+        equations, c, u = self.loss.equations(self._jets(dye, flow, points), self.loss.fluid.values)
+        return measure(dye.plain - samples.values.T, equations, c, u), points, c
 
     def window(self) -> Window:
         networks = {name: network.as_arrays() for name, network in self._networks.items()}
@@ -95,10 +97,10 @@ class Trainer:
         else:
             self.take_steps(steps)
             if not self._full_round:
-                self._full_round = self.device.repeatable(partial(self.take_steps, self.size.round), self.generator)
+                self._full_round = self.device.capture(partial(self.take_steps, self.size.round), self.generator)
         self.device.together(self.dye.turn_bases, self.flow.turn_bases)
-        if self.lighting:
-            self.lighting.network.turn_bases()
+        if self._lighting:
+            self._lighting.turn_bases()
 
     def take_steps(self, count: int) -> None:
         size, team, loss = self.size, self.device.team, self.loss
@@ -121,15 +123,16 @@ class Trainer:
             )
             if step == count:
                 break
-            misfit = self._misfit(dye.plain, Batch(samples.inputs[step], samples.values[step]))
-            pulls = loss.pull_to_equations(
-                dye.carried, flow.carried, Points(volumes[step], cells[step]), misfit if step == count - 1 else None
-            )
-            on_samples = loss.pull_to_samples(misfit)
-            on_dye = Outputs(self.lighting.learn(on_samples, self.pace) if self.lighting else on_samples, pulls.dye)
-            on_flow = Outputs(loss.pull_to_known(flow.plain, known.values[step].T), pulls.flow)
+            misfit, batch = dye.plain - samples.values[step].T, Points(volumes[step], cells[step])
+            jets = self._jets(dye, flow, points[step])
+            pulls = loss.pull_to_equations(jets, batch, misfit if step == count - 1 else None)
+            on_dye = Outputs(loss.pull_to_samples(misfit), pulls.jets[0])
+            on_flow = Outputs(loss.pull_to_known(flow.plain, known.values[step].T), pulls.jets[1])
+            if self._lighting:
+                self._lighting.learn(Outputs(misfit[:, :0], pulls.jets[2]), self.pace)
             if self._lure:
-                pulls.flow[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], loss.floor(pulls.squares))
+                floor = loss.floor(pulls.squares)
+                on_flow.carried[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], floor)
             if pulls.fluid is not None:
                 loss.fluid.learn(pulls.fluid, self.pace)
             squares.append(pulls.squares)
@@ -137,5 +140,6 @@ class Trainer:
         team.average([loss.averages, loss.multipliers.values])
         self.flow.layers[-1].div_(loss.rebalance())
 
-    def _misfit(self, dye: Tensor, samples: Batch) -> Tensor:
-        return (self.lighting.record(dye, samples.inputs) if self.lighting else dye) - samples.values.T
+    def _jets(self, dye: Outputs, flow: Outputs, points: Tensor) -> list[Tensor]:
+        light = [self._lighting.forward(points[:0], points * self._timeless)] if self._lighting else []
+        return [outputs.carried for outputs in (dye, flow, *light)]

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ..core.equations import Jet, carried_terms, residual
+from ..core.equations import Jet, carried_terms, evenly_lit, residual
 from ..core.network import Derivatives, blocks_of, propagate
 from ..model.window import Window
 from .backend import Device
@@ -49,8 +49,14 @@ def squared_errors(
 def _unexplained(fit: Window, velocity: np.ndarray, inputs: np.ndarray, diffusivity: float) -> np.ndarray:
     """The squared speed at which the dye's contours stray from the flow."""
     scales = fit.scales
-    stack = propagate(fit.networks["dye"], inputs, Derivatives(scales.directions, scales.dimension))
-    dye = Jet.of(blocks_of(stack, scales.dimension + 3))
+
+    def jet(network: str, shown: np.ndarray | int = 1) -> Jet:
+        derivatives = Derivatives(scales.directions * shown, scales.dimension)
+        return Jet.of(blocks_of(propagate(fit.networks[network], inputs * shown, derivatives), scales.dimension + 3))
+
+    dye = jet("dye")
+    if "lighting" in fit.networks:
+        dye = evenly_lit(dye, jet("lighting", scales.timeless), scales.black)
     steepness = (dye.grad**2).sum((0, 1))
     stray = residual(carried_terms(dye, velocity, diffusivity / scales.diffusion))[0]
     return stray**2 / (steepness + steepness.mean() + 1e-30)

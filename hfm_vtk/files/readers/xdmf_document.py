@@ -105,9 +105,12 @@ class Document:
 
     def _parse(self, path: Path) -> Any:
         if path not in self._roots:
-            parser = etree.XMLParser(resolve_entities="internal", no_network=True, huge_tree=True, remove_comments=True)
+            text = path.read_bytes().lstrip()
+            # Long inline arrays need huge_tree, which also lifts the limit on how far entities may expand.
+            huge = b"<!ENTITY" not in text and b"\0" not in text[:4]
+            parser = etree.XMLParser(resolve_entities="internal", no_network=True, huge_tree=huge, remove_comments=True)
             try:
-                self._roots[path] = etree.fromstring(path.read_bytes().lstrip(), parser)
+                self._roots[path] = etree.fromstring(text, parser)
             except etree.XMLSyntaxError as error:
                 raise damaged(path, error.msg) from error
             self._owner[self._roots[path]] = path

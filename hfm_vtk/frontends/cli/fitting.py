@@ -12,6 +12,7 @@ import click
 import hfm_vtk
 
 from ...core.atomic import check_writable
+from ...core.errors import InputError
 from . import options
 
 if TYPE_CHECKING:
@@ -114,6 +115,7 @@ def _fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **
     if keywords.get("resume") and not checkpoint.exists():
         if model := _already_fitted(path, snapshots, keywords):
             click.echo(f"{path} is finished already. To train it further, give it as --start.", err=True)
+            model.save(path)
             return model
         click.echo(f"There is no checkpoint {checkpoint}, so the fit starts afresh.", err=True)
     with warnings.catch_warnings():
@@ -121,26 +123,34 @@ def _fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **
         model = hfm_vtk.fit(snapshots, start=start, checkpoint=checkpoint, **keywords)
     if not leads():
         raise click.exceptions.Exit
-    model.save(path)
     if not model.record["finished"]:
-        raise click.Abort(f"Interrupted. {path} holds the unfinished model; the same command with --resume goes on.")
+        # The checkpoint is a model too, so an earlier finished one need not make room.
+        kept = checkpoint if _finished_model(path) else path
+        if kept == path:
+            model.save(path)
+        raise click.Abort(f"Interrupted. {kept} holds the unfinished model; the same command with --resume goes on.")
+    model.save(path)
     checkpoint.unlink(missing_ok=True)
     return model
 
 
-def _already_fitted(path: Path, snapshots: Snapshots, keywords: dict[str, Any]) -> Model | None:
-    """The model that the same command left, if it was killed after its fit. Another fit of this data is kept."""
-    from ...core.errors import InputError
-    from ...training.checkpoint import data_mark, require_same_settings
-    from ...training.team import leads
-
+def _finished_model(path: Path) -> Model | None:
     try:
         model = hfm_vtk.load(path)
     except InputError:
         return None
-    if not model.record["finished"] or model.record["data"] != data_mark(snapshots):
+    return model if model.record["finished"] else None
+
+
+def _already_fitted(path: Path, snapshots: Snapshots, keywords: dict[str, Any]) -> Model | None:
+    """The model that the same command left, if it was killed after its fit. Another fit of this data is kept."""
+    from ...training.checkpoint import data_mark, require_same_settings
+    from ...training.team import leads
+
+    model = _finished_model(path)
+    if not model or model.record["data"] != data_mark(snapshots):
         return None
     require_same_settings(model.record, keywords, f"There is no checkpoint, and the finished model {path}")
     if not leads():
         raise click.exceptions.Exit
-    return model
+    return model.with_pressure(keywords["density"], keywords["pressure_reference"])
