@@ -4,8 +4,10 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from hfm_vtk.core import shape_store
+from hfm_vtk.core.cloud_shape import shape_of_cloud
 from hfm_vtk.core.frame import Frame
-from hfm_vtk.core.region import Region, shape_of_cloud, shape_of_grid
+from hfm_vtk.core.grid_shape import shape_of_grid
+from hfm_vtk.core.region import Region
 
 PLANE = Frame(np.zeros(3), np.eye(3)[:2], 1e-6)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hfm_vtk.core.mesh_shape import facet_normals
+from .mesh_shape import facet_normals
 
 
 class Loops(NamedTuple):

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hfm_vtk.core.errors import InputError
-from hfm_vtk.core.frame import Frame
-from hfm_vtk.core.grid_shape import GridShape
-from hfm_vtk.core.shape import Box, Shape
+from .errors import InputError
+from .frame import Frame
+from .grid_shape import GridShape
+from .shape import Box, Shape
 
 _REACH = 3  # in cells of a sample's own grid
 _MOST_CELLS = 1 << 22  # of any one grid

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hfm_vtk.core.frame import SPARE
+from .frame import SPARE
 
 _PAIRS_AT_ONCE = 1 << 15
 _MOST_BINS = {2: 768, 3: 128}  # along each axis

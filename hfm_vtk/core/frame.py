@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hfm_vtk.core.errors import InputError
+from .errors import InputError
 
 SPARE = 0.1  # how far beyond a cell still counts as in it, in cells
 FLOAT32_STEP = float(np.finfo(np.float32).eps)

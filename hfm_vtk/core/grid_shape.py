@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hfm_vtk.core.errors import InputError
-from hfm_vtk.core.frame import SPARE, Frame
-from hfm_vtk.core.shape import Box, Shape, checked, checked_box
+from .errors import InputError
+from .frame import SPARE, Frame
+from .shape import Box, Shape, checked, checked_box
 
 
 class GridShape(Shape):

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .cloud_shape import shape_of_cloud
 from .frame import Frame
-from .region import Shape, shape_of_cloud, shape_of_grid
+from .grid_shape import shape_of_grid
+from .shape import Shape
 
 _OUTLINE_POINTS = 500
 

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hfm_vtk.core.facet_index import FacetIndex
-from hfm_vtk.core.grid_shape import GridShape
-from hfm_vtk.core.shape import CHUNK, Box, Shape, checked, checked_box
+from .facet_index import FacetIndex
+from .grid_shape import GridShape
+from .shape import CHUNK, Box, Shape, checked, checked_box
 
 _STEPS = 1 << 30  # vertices are whole numbers of these steps along the box's edges
 INDEX_BYTES = 256 * 2**20  # for the search indexes of all shapes together

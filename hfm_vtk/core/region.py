@@ -8,14 +8,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from hfm_vtk.core.cloud_shape import shape_of_cloud
-from hfm_vtk.core.errors import InputError
-from hfm_vtk.core.frame import FLOAT32_STEP, Frame
-from hfm_vtk.core.grid_shape import shape_of_grid
-from hfm_vtk.core.shape import CHUNK, Shape, checked, even_points
-from hfm_vtk.core.shape_store import pack, unpack, within_budget
-
-__all__ = ["Region", "Shape", "shape_of_cloud", "shape_of_grid"]
+from .errors import InputError
+from .frame import FLOAT32_STEP, Frame
+from .shape import CHUNK, Shape, checked, even_points
+from .shape_store import pack, unpack, within_budget
 
 _QUADRATURE_POINTS = 8000
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hfm_vtk.core.errors import InputError
-from hfm_vtk.core.frame import principal_axes
+from .errors import InputError
+from .frame import principal_axes
 
 CHUNK = 1 << 16  # points handled at once, which bounds memory and stays in the processor's cache
 _MOST_TRIES = 1 << 24

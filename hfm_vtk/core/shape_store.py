@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hfm_vtk.core.cloud_shape import CloudShape
-from hfm_vtk.core.cut_shape import CutShape
-from hfm_vtk.core.grid_shape import GridShape
-from hfm_vtk.core.mesh_shape import MeshShape
-from hfm_vtk.core.shape import Shape
+from .cloud_shape import CloudShape
+from .cut_shape import CutShape
+from .grid_shape import GridShape
+from .mesh_shape import MeshShape
+from .shape import Shape
 
 BUDGET = 3_000_000  # bytes for all the shapes of a region
 _SMALLEST = 600  # bytes; a shape this small is mostly headers, so coarsening it would not help

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.frame import Frame
+from ..core.grid_shape import shape_of_grid
 from ..core.layout import Layout, thinned
-from ..core.region import Shape, shape_of_grid
+from ..core.shape import Shape
 from .cells import cells_touching, extract, index_to_world, is_structured, joined, point_counts, probe_cells
 from .parts import Part
 from .sampling import points_of

@@ -13,10 +13,11 @@ from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
-from hfm_vtk.core.boundary import Loops, first_copies, outer_edges, outward_triangles, unshared
-from hfm_vtk.core.frame import SPARE, Frame
-from hfm_vtk.core.mesh_shape import MeshShape, facet_normals, unit
-from hfm_vtk.core.region import Shape, shape_of_cloud
+from ..core.boundary import Loops, first_copies, outer_edges, outward_triangles, unshared
+from ..core.cloud_shape import shape_of_cloud
+from ..core.frame import SPARE, Frame
+from ..core.mesh_shape import MeshShape, facet_normals, unit
+from ..core.shape import Shape
 
 
 class _Boundary(NamedTuple):

@@ -21,6 +21,10 @@ VERSION = 1
 _MOST_BYTES = 2**30  # unpacked; real models hold a few megabytes
 
 
+def checkpoint_of(model_file: Path) -> Path:
+    return model_file.with_name(f"{model_file.name}.checkpoint")
+
+
 def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, "version": VERSION, **header})
     # Through a file object, because NumPy adds ".npz" to a name.

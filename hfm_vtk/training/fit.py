@@ -33,6 +33,7 @@ from .trainer import Trainer
 from .uncertainty import TRAIL
 
 _CLOSING_SECONDS = 0.7  # kept back from a window for its uncertainty
+_EXIT_SECONDS = 0.5  # and from the whole, for saving and for Python to close
 _EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
 # Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero.
 _FLUID_HELD = 0.25
@@ -186,7 +187,7 @@ class Fit:
             fitting = sum(other.share for other in self.stages if other.role is Role.FIT)
             return Budget(max(1, round(self.settings.steps * stage.share / fitting)), 0, taken, done)
         windows = sum(other.role is Role.LURED for other in self.stages[number:])
-        left = (self.settings.seconds or 0) - self._seconds() - windows * _CLOSING_SECONDS
+        left = (self.settings.seconds or 0) - self._seconds() - windows * _CLOSING_SECONDS - _EXIT_SECONDS
         return Budget(None, left * stage.share * (1 - done) / max(1 - self._done(number, done), 1e-9), taken, done)
 
     def _seconds(self) -> float:

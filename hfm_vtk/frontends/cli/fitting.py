@@ -107,11 +107,12 @@ def fit(
 
 def _fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **keywords: Any) -> Model:
     """Returns only with a finished model, and under torchrun only in the process that writes."""
+    from ...model.archive import checkpoint_of
     from ...training.team import leads
     from ..fitting import UnfinishedFit
 
     check_writable(path, [*snapshots.sources, *([start] if start else [])])
-    checkpoint = path.with_name(path.name + ".checkpoint")
+    checkpoint = checkpoint_of(path)
     if keywords.get("resume") and not checkpoint.exists():
         if model := _already_fitted(path, snapshots, keywords):
             click.echo(f"{path} is finished already. To train it further, give it as --start.", err=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...core.atomic import check_writable, replacing
 from ...core.errors import InputError
+from ...model.archive import checkpoint_of
 from ...model.model import Model, load
 from .messages import Voice
 
@@ -27,7 +28,7 @@ class FitStore:
                 chosen.parent.mkdir(parents=True, exist_ok=True)
         # The file dialog adds no extension, and File > Open needs one.
         self.path = (chosen if chosen.suffix else chosen.with_name(f"{chosen.name}.hfm")).absolute()
-        self._checkpoint = self.path.with_name(f"{self.path.name}.checkpoint")
+        self._checkpoint = checkpoint_of(self.path)
 
     def find(self) -> Model | None:
         model = self._held()

@@ -11,6 +11,7 @@ from ...core.atomic import explaining_failure
 from ...core.errors import FitError
 from ...core.snapshots import Snapshots
 from ...files.packed import write_packed
+from ...model.archive import checkpoint_of
 from ...model.model import Model, load
 from .messages import Voice
 from .model_file import ModelFile
@@ -31,7 +32,7 @@ class Training:
         self._voice, self._watched = voice, watched
         self._program = program = Program()
         self._result = program.folder / "flow.hfm"
-        self._checkpoint, self._latest = program.folder / "flow.hfm.checkpoint", ModelFile()
+        self._checkpoint, self._latest = checkpoint_of(program.folder / "flow.hfm"), ModelFile()
         self._stopping = False
         self._rest_until = 0.0
         self._changed_at: float | None = None
