@@ -1,0 +1,24 @@
+"""A file that an earlier release wrote opens, whole, with the fields that it gave then."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hfm_vtk
+
+DATA = Path(__file__).parent / "data"
+
+
+@pytest.mark.parametrize("name", ["format1_2d", "format1_3d"])
+def test_a_model_of_format_1_gives_its_fields(name):
+    model, expected = hfm_vtk.load(DATA / f"{name}.hfm"), json.loads((DATA / f"{name}.json").read_text())
+    found = model.predict(expected["points"], expected["time"])
+    assert 0 < sum(expected["fields"]["valid"]) < len(expected["points"])
+    for field, values in expected["fields"].items():
+        np.testing.assert_allclose(found[field], np.array(values, float), rtol=1e-3, atol=1e-4)
+    described = model.describe()
+    assert {key: described[key] for key in ("viscosity", "diffusivity", "density", "steps")} == expected["facts"]
+    assert model.history["step"][-1] == expected["facts"]["steps"]
+    assert "Expected error" in model.summary()
