@@ -48,7 +48,7 @@ class FitFilter(FlowAlgorithm):
 
         keeper = FitKeeper(self.voice)
         # VTK keeps a deleted filter's attributes for a while, and the fit would run on.
-        self.AddObserver("DeleteEvent", lambda *_: keeper.drop())
+        self.AddObserver("DeleteEvent", lambda *_: keeper.drop())  # type: ignore[arg-type]
         return keeper
 
     def SetArray(self, _index: int, _port: int, _connection: int, association: int, name: str | None) -> None:
