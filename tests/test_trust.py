@@ -39,12 +39,14 @@ def clean(flow):
     return fit(flow)
 
 
-def test_the_uncertainty_has_the_size_and_the_place_of_the_error(flow, clean):
-    errors, uncertainties = errors_and_uncertainties(clean, flow)
+def test_the_uncertainty_has_the_size_and_the_place_of_the_error(flow):
+    # In a much shorter fit, the flow is still settling everywhere, and the place is lost.
+    model = fit(flow, steps=3000)
+    errors, uncertainties = errors_and_uncertainties(model, flow)
     assert 0.5 < rms(uncertainties) / rms(errors) < 2
     doubtful = uncertainties > np.quantile(uncertainties, 0.75)
     assert rms(errors[doubtful]) > 1.3 * rms(errors[~doubtful])
-    facts = clean.describe()
+    facts = model.describe()
     assert facts["expected_error"] == pytest.approx(rms(uncertainties) / facts["speed"], rel=0.3)
     assert facts["warnings"] == []
     assert facts["speed"] == pytest.approx(rms(np.linalg.norm(flow.velocity, axis=-1)), rel=0.1)

@@ -59,7 +59,9 @@ def require_informative(facts: dict[str, Any]) -> None:
     sizes = Measures(**facts["measures"])
     if facts["steps"] < 100:
         return
-    if sizes.dye_change < max(0.02**2, 0.08**2 * sizes.transport_terms):
+    # Contours that hardly move still tell, as in a short burst of fine frames, unless diffusion explains the change.
+    fades = sizes.dye_change < min(0.02**2 * sizes.dye_gradient, 0.4**2 * sizes.transport_terms)
+    if fades or sizes.dye_change < 0.02**2:
         raise _undetermined(
             "the dye's pattern stays in place or only fades, which fits any flow along its contours",
             "pulses or blobs of dye that the flow carries across the region",

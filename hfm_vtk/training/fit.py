@@ -36,7 +36,7 @@ _CLOSING_SECONDS = 0.7  # kept back from a window for its uncertainty
 _EXIT_SECONDS = 0.5  # and from the whole, for saving and for Python to close
 _EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
 # Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero.
-_FLUID_HELD = 0.25
+_FLUID_HELD = 0.1
 _HISTORY_ROWS = 100  # of a stage
 
 
