@@ -89,6 +89,7 @@ def poison(monkeypatch, rounds):
 
     def poisoned(trainer, *arguments):
         if next(count) in rounds:
+            trainer.state()  # which brings the network back from the second process
             trainer.flow.layers[1].fill_(torch.inf)
         run_round(trainer, *arguments)
 

@@ -8,6 +8,8 @@ from exact_flows import DIFFUSIVITY, VISCOSITY, drifting_vortices, exact_snapsho
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import hfm_vtk
+from hfm_vtk.training import backend
+from hfm_vtk.training.partner import Partner
 from hfm_vtk.training.trainer import Trainer
 
 POINTS = unit_grid(2, 30)
@@ -103,11 +105,13 @@ def test_steps_never_visit_the_host(monkeypatch):
     take_steps, visits = Trainer.take_steps, HostVisits()
 
     def watched(trainer, count):
-        trainer.device.together = lambda first, second: (first(), second())
         with visits:
             take_steps(trainer, count)
 
     monkeypatch.setattr(Trainer, "take_steps", watched)
+    # The step as a GPU takes it: all in PyTorch, and in this process.
+    monkeypatch.setattr(backend, "CpuBackend", backend.TorchBackend)
+    monkeypatch.setattr(Partner, "__enter__", lambda partner: partner)
     snapshots = exact_snapshots(2)
     snapshots.black_level = -2.0
     fit(snapshots, steps=3, wall=pv.Line((0, 0, 0), (1, 0, 0)), device="cpu")

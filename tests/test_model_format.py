@@ -1,10 +1,12 @@
 """A file that an earlier release wrote opens, whole, with the fields that it gave then."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
 
@@ -22,3 +24,14 @@ def test_a_model_of_format_1_gives_its_fields(name):
     assert {key: described[key] for key in ("viscosity", "diffusivity", "density", "steps")} == expected["facts"]
     assert model.history["step"][-1] == expected["facts"]["steps"]
     assert "Expected error" in model.summary()
+
+
+def test_a_checkpoint_of_format_1_goes_on(tmp_path):
+    checkpoint = shutil.copy(DATA / "format1.hfm.checkpoint", tmp_path)
+    before = hfm_vtk.load(checkpoint).describe()
+    options = {"steps": 600, "device": "cpu", "progress": False, "checkpoint": checkpoint, "resume": True}
+    model = hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **options)
+    assert before["steps"] == 450
+    assert model.history["seconds"][0] == hfm_vtk.load(DATA / "format1.hfm.checkpoint").history["seconds"][0]
+    assert (model.describe()["steps"], model.describe()["finished"]) == (600, True)
+    assert model.describe()["misfit"] < before["misfit"]

@@ -34,12 +34,14 @@ def random_case(seed, dimension, widths, dtype):
     return layers, plain, carried, torch.diag(0.5 + torch.rand(dimension + 1, generator=generator, dtype=dtype))
 
 
-def assert_passes_equal_autograd(network, plain, carried, directions, tolerance):
+def assert_passes_equal_autograd(device, layers, plain, carried, directions, tolerance):
+    network, array = Network(layers, directions, device), device.backend.array
     layers = [layer.clone().requires_grad_() for layer in network.layers]
     expected = by_autograd(layers, plain, directions)[0], by_autograd(layers, carried, directions)
     pulls = Outputs(*(torch.cos(7 * part.detach()) for part in expected))
-    torch.testing.assert_close(tuple(network.forward(plain, carried)), expected, atol=tolerance, rtol=tolerance)
-    network.backward(pulls)
+    found = network.forward(array(plain), array(carried))
+    torch.testing.assert_close(tuple(map(torch.as_tensor, found)), expected, atol=tolerance, rtol=tolerance)
+    network.backward(Outputs(*map(array, pulls)))
     gradients = list(torch.autograd.grad(expected, layers, pulls))
     torch.testing.assert_close(network.gradients, gradients, atol=tolerance, rtol=tolerance)
 
@@ -47,16 +49,14 @@ def assert_passes_equal_autograd(network, plain, carried, directions, tolerance)
 @settings(derandomize=True, deadline=None, max_examples=20)
 @given(st.integers(0, 999), st.sampled_from([2, 3]), st.lists(st.integers(1, 9), min_size=1, max_size=4))
 def test_derivatives_and_their_gradients_equal_autograd(seed, dimension, widths):
-    layers, plain, carried, directions = random_case(seed, dimension, widths, torch.float64)
-    network = Network(layers, directions, Device("cpu"))
-    network.backend = TorchBackend()
-    assert_passes_equal_autograd(network, plain, carried, directions, 1e-10)
+    device = Device("cpu")
+    device.backend = TorchBackend()
+    assert_passes_equal_autograd(device, *random_case(seed, dimension, widths, torch.float64), 1e-10)
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
 def test_this_processors_kernels_equal_autograd(dimension):
-    layers, plain, carried, directions = random_case(0, dimension, [16, 16, 16], torch.float32)
-    assert_passes_equal_autograd(Network(layers, directions, Device("cpu")), plain, carried, directions, 1e-3)
+    assert_passes_equal_autograd(Device("cpu"), *random_case(0, dimension, [15, 16, 31], torch.float32), 1e-3)
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
@@ -64,4 +64,4 @@ def test_numpy_gives_what_pytorch_gives(dimension):
     layers, _, points, directions = random_case(1, dimension, [8, 6], torch.float64)
     stack = propagate([layer.numpy() for layer in layers], points.numpy(), Derivatives(directions.numpy(), dimension))
     expected = by_autograd(layers, points, directions).detach().numpy()
-    np.testing.assert_allclose(blocks_of(stack, dimension + 3), expected, atol=1e-12)
+    np.testing.assert_allclose(blocks_of(stack, dimension + 3).swapaxes(1, 2), expected, atol=1e-12)

@@ -152,6 +152,13 @@ def test_video(tmp_path, monkeypatch, name, codec, layout, tolerance):
     assert "skips" in message or "incomplete" in message
 
 
+def test_a_video_whose_tags_are_not_utf8(tmp_path):
+    path = video(tmp_path / "a.avi", FRAMES)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Düse".encode("latin-1")))
+    assert_frames(path, FRAMES)
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     video(tmp_path / "real.avi", FRAMES)
     (tmp_path / "list.avi").write_text("ffconcat version 1.0\nfile real.avi\n")

@@ -87,6 +87,18 @@ def test_resuming_a_finished_fit_keeps_it_and_one_never_begun_starts(shell):
     np.testing.assert_equal(fields(), saved)
 
 
+def test_forgetting_to_resume_loses_nothing_and_a_finished_fit_tidies_up(shell):
+    with running(f"{FIT} {ENDLESS}") as process:
+        process.kill()
+    begun, earlier = CHECKPOINT.read_bytes(), Path("flow.hfm.checkpoint.earlier")
+    with running(f"{FIT} {ENDLESS}") as process:
+        assert earlier.name in process.stderr.readline()
+    assert earlier.read_bytes() == begun
+    Path(".flow.hfm.123.part.checkpoint").write_bytes(begun[:100])
+    shell.output_of(f"{FIT} --steps 20")
+    assert [path.name for path in Path().glob("*flow*")] == ["flow.hfm"]
+
+
 def test_a_finished_model_can_be_trained_further(shell):
     shell.output_of(f"{FIT} --steps 200")
     shell.output_of(f"fit dye.npz -o further.hfm {FLUID} --steps 200 --start flow.hfm")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,7 +39,7 @@ def explaining_failure(path: Path) -> Iterator[None]:
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same extension, which replaces `path` only if the block succeeds."""
     path = Path(path)
-    scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    scratch = _scratch_of(path, str(os.getpid()))
     with explaining_failure(path):
         try:
             yield scratch
@@ -48,3 +49,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             if scratch.exists():
                 scratch.unlink()
+
+
+def discard(path: Path) -> None:
+    """Remove a file, and what processes that were killed while writing it have left."""
+    for file in (path, *path.parent.glob(_scratch_of(Path(glob.escape(path.name)), "[0-9]*").name)):
+        file.unlink(missing_ok=True)
+
+
+def _scratch_of(path: Path, process: str) -> Path:
+    return path.with_name(f".{path.stem}.{process}.part{path.suffix}")

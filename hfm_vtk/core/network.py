@@ -1,13 +1,17 @@
 """A network of sine units that carries its derivatives forward in closed form.
 
-A layer is one matrix whose last column is the bias. Values, first derivatives and the Laplacian are stacked side by
-side in one array, with a row for each unit, so a layer costs one matrix product:
+A layer is one matrix whose last column is the bias. Values, first derivatives and the Laplacian are stacked in one
+array, with a column for each unit, so a layer costs one matrix product and each part is one stretch of memory:
 
-    values at `plain` points | values at `carried` points | a block for each direction | the Laplacian's block
+    values at `plain` points
+    values at `carried` points
+    a block for each direction
+    the Laplacian's block
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,20 +25,17 @@ class Backend:
 
     xp: Any = np
 
-    def empty(self, shape: tuple[int, ...], like: Array) -> Array:
-        return np.empty(shape, like.dtype)
-
-    def sin(self, angle: Array, out: Array) -> None:
-        self.xp.sin(angle, out=out)
-
-    def cos(self, angle: Array, out: Array) -> None:
-        self.xp.cos(angle, out=out)
+    def zeros(self, shape: tuple[int, ...], like: Array) -> Array:
+        return np.zeros(shape, like.dtype)
 
     def matmul(self, left: Array, right: Array) -> Array:
         return left @ right
 
-    def add_product(self, total: Array, left: Array, right: Array, factor: float) -> None:
-        total += factor * left * right
+    def add_product(self, total: Array, left: Array, right: Array) -> None:
+        total += left * right
+
+    def subtract_product(self, total: Array, left: Array, right: Array) -> None:
+        total -= left * right
 
 
 class Derivatives(NamedTuple):
@@ -47,15 +48,17 @@ class Derivatives(NamedTuple):
 class Activation(NamedTuple):
     """What a hidden layer leaves for the backward pass."""
 
-    stack: Array  # its output, and a last row that the next layer's bias multiplies
+    source: Array  # the stack that went in
+    weights: Array
+    stack: Array  # and the one that came out
     cosine: Array
-    slopes: Array  # (blocks, units, carried): the derivatives of its angles
+    slopes: Array  # (blocks, carried, units): the derivatives of its angles
     slopes_squared: Array  # their sum over the Laplacian's directions
 
 
-def blocks_of(columns: Array, count: int) -> Array:
-    """A view of (units, count * n) columns as (count, units, n)."""
-    return columns.reshape(len(columns), count, columns.shape[1] // max(count, 1)).swapaxes(0, 1)
+def blocks_of(rows: Array, count: int) -> Array:
+    """A view of (count * n, units) rows as (count, n, units)."""
+    return rows.reshape(count, len(rows) // max(count, 1), rows.shape[1])
 
 
 def propagate(
@@ -67,36 +70,36 @@ def propagate(
     tape: list[Activation] | None = None,
 ) -> Array:
     """The network's stacked outputs at (n, inputs) points, of which the first `plain` get values only."""
-    points = len(inputs)
+    points, xp = len(inputs), backend.xp
     directions, laplacian = derivatives or (inputs[:0], 0)
     blocks = len(directions) + bool(laplacian)
 
-    angle = layers[0][:, :-1] @ inputs.T
-    angle += layers[0][:, -1:]
-    # The first layer is linear: its slopes are the same at every point, and it has no Laplacian.
-    slopes = (directions @ layers[0][:, :-1].T)[..., None]
-    for layer in layers[1:]:
-        stack = backend.empty((len(angle) + 1, points + blocks * (points - plain)), angle)
-        stack[-1, :points], stack[-1, points:] = 1, 0
-        backend.sin(angle, stack[:-1, :points])
-        cosine: Array = None
+    stack = backend.zeros((points + blocks * (points - plain), inputs.shape[1] + 1), inputs)
+    stack[:points, :-1], stack[:points, -1] = inputs, 1
+    blocks_of(stack[points:], blocks)[: len(directions), :, :-1] = directions[:, None]
+    for layer in layers[:-1]:
+        source, weights = stack, _with_constant_unit(layer, backend)
+        angles = backend.matmul(source, weights.T)
+        stack, slopes = xp.empty_like(angles), blocks_of(angles[points:], blocks)
+        xp.sin(angles[:points], out=stack[:points])
+        cosine: Array = xp.cos(angles[:points]) if blocks or tape is not None else None
         squared = None
-        if blocks or tape is not None:
-            cosine = backend.empty(angle.shape, angle)
-            backend.cos(angle, cosine)
         if blocks:
-            changes = blocks_of(stack[:-1, points:], blocks)
-            backend.xp.multiply(slopes, cosine[:, plain:], out=changes[: len(slopes)])
+            xp.multiply(slopes, cosine[plain:], out=blocks_of(stack[points:], blocks))
         if laplacian:
-            first, *others = slopes[len(directions) - laplacian : len(directions)]
+            first, *others = slopes[-1 - laplacian : -1]
             squared = first * first
             for slope in others:
-                backend.add_product(squared, slope, slope, 1)
-            if len(slopes) < blocks:
-                changes[-1] = 0
-            backend.add_product(changes[-1], stack[:-1, plain:points], squared, -1)
+                backend.add_product(squared, slope, slope)
+            backend.subtract_product(stack[plain - points :], stack[plain:points], squared)
         if tape is not None:
-            tape.append(Activation(stack, cosine, slopes, squared))
-        outputs = backend.matmul(layer, stack)
-        angle, slopes = outputs[:, :points], blocks_of(outputs[:, points:], blocks)
-    return outputs
+            tape.append(Activation(source, weights, stack, cosine, slopes, squared))
+    return backend.matmul(layers[-1], stack.T).T
+
+
+def _with_constant_unit(layer: Array, backend: Backend) -> Array:
+    """One more unit, whose sine is 1 everywhere, for the next layer's bias to multiply."""
+    weights = backend.zeros((len(layer) + 1, layer.shape[1]), layer)
+    weights[:-1] = layer
+    weights[-1, -1:] += math.pi / 2
+    return weights

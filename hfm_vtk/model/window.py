@@ -46,7 +46,7 @@ class Window:
         for start in range(0, len(inputs), _CHUNK):
             part = result[:, start : start + _CHUNK]
             stack = propagate(layers, inputs[start : start + _CHUNK], derivatives)
-            part[:] = blocks_of(stack, len(part)).swapaxes(1, 2)
+            part[:] = blocks_of(stack, len(part))
         return result
 
     def to_arrays(self) -> dict[str, Any]:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..core.errors import InputError
-from ..core.network import Backend
+from ..core.network import Array, Backend
 from .team import Team, launched
 
 # PyTorch 2.9 renamed this setting, and raises on the old name once the new one has been used.
@@ -22,24 +20,44 @@ _PRECISION, _EXACT = ("fp32_precision", "ieee") if torch.__version__ >= "2.9" el
 class TorchBackend(Backend):
     xp = torch
 
-    def empty(self, shape: tuple[int, ...], like: Tensor) -> Tensor:
-        return like.new_empty(shape)
+    def array(self, tensor: Tensor) -> Array:
+        """The same memory, as this backend takes it."""
+        return tensor
 
-    def add_product(self, total: Tensor, left: Tensor, right: Tensor, factor: float) -> None:
-        total.addcmul_(left, right, value=factor)
+    def zeros(self, shape: tuple[int, ...], like: Tensor) -> Tensor:
+        return like.new_zeros(shape)
+
+    def add_product(self, total: Tensor, left: Tensor, right: Tensor) -> None:
+        total.addcmul_(left, right)
+
+    def subtract_product(self, total: Tensor, left: Tensor, right: Tensor) -> None:
+        total.addcmul_(left, right, value=-1)
 
 
-class X86Backend(TorchBackend):
-    """PyTorch's products and sines go to MKL, which runs at half speed on AMD. oneDNN's and NumPy's do not."""
+class CpuBackend(Backend):
+    """On arrays this small a call's own cost counts, and NumPy's is a third of PyTorch's.
 
-    def sin(self, angle: Tensor, out: Tensor) -> None:
-        np.sin(angle.numpy(), out=out.numpy())
+    Products stay with PyTorch, whose threads can be told to leave the other network's cores alone.
+    """
 
-    def cos(self, angle: Tensor, out: Tensor) -> None:
-        np.cos(angle.numpy(), out=out.numpy())
+    def __init__(self) -> None:
+        self._x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
 
-    def matmul(self, left: Tensor, right: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    def array(self, tensor: Tensor) -> Array:
+        return tensor.numpy()
+
+    def matmul(self, left: Array, right: Array) -> Array:
+        if not self._x86:
+            return torch.mm(torch.from_numpy(left), torch.from_numpy(right)).numpy()
+        # PyTorch's usual product goes to MKL, which runs at half speed on AMD. oneDNN's does not.
+        rows = _transposed(left.T) if left.flags.f_contiguous else torch.from_numpy(left)
+        return torch.ops.mkldnn._linear_pointwise.default(rows, torch.from_numpy(right.T), None, "none", [], "").numpy()
+
+
+def _transposed(matrix: np.ndarray) -> Tensor:
+    """A shuffle of channels is a transposition, and the only one that PyTorch vectorises."""
+    channels = torch.from_numpy(matrix.reshape(1, 1, 1, -1).transpose(0, 3, 1, 2))
+    return torch.native_channel_shuffle(channels, len(matrix)).view(matrix.shape[::-1])
 
 
 class Device:
@@ -55,20 +73,19 @@ class Device:
         if self.place.type == "mps" and torch.__version__ < "2.9":
             raise InputError("--device mps needs PyTorch 2.9 or newer. Upgrade it, or give cpu.")
         self.is_gpu = self.place.type != "cpu"
-        x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
-        self.backend = X86Backend() if x86 and not self.is_gpu else TorchBackend()
+        self.backend: TorchBackend | CpuBackend = TorchBackend() if self.is_gpu else CpuBackend()
         self.team = Team(self.place)
         self._threads = torch.get_num_threads()
         self._graph: torch.cuda.CUDAGraph | None = None
-        self._worker: ThreadPoolExecutor | None = None
+        self.has_spare_cores = not self.is_gpu and self._threads > 1 and not launched()
+        # Once it has freed a block this large, glibc stops giving a step's arrays back to the system after each step.
+        np.empty(30_000_000, np.uint8)
 
     def __enter__(self) -> Device:
         # TF32 costs a Laplacian three digits, which is more than the residuals can spare.
         self._precision = getattr(torch.backends.cuda.matmul, _PRECISION)
         setattr(torch.backends.cuda.matmul, _PRECISION, _EXACT)
-        if not self.is_gpu and self._threads > 1 and self.team.size == 1:
-            torch.set_num_threads(self._threads // 2)
-            self._worker = ThreadPoolExecutor(1)
+        torch.set_num_threads(self._threads // (1 + self.has_spare_cores))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -77,16 +94,7 @@ class Device:
             # NCCL would wait for ever on a graph that still holds its collectives.
             self._graph.reset()
         self.team.disband()
-        if self._worker:
-            self._worker.shutdown()
-            torch.set_num_threads(self._threads)
-
-    def together(self, first: Callable[[], Any], second: Callable[[], Any]) -> tuple[Any, Any]:
-        """Both results. The operations are too small to share well between cores, so each task gets half the cores."""
-        if not self._worker:
-            return first(), second()
-        pending = self._worker.submit(second)
-        return first(), pending.result()
+        torch.set_num_threads(self._threads)
 
     def capture(self, work: Callable[[], None], generator: torch.Generator) -> Callable[[], None] | None:
         """On CUDA, `work` as one graph, which saves launching its kernels one by one. It must have run before."""

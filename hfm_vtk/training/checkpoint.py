@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,8 @@ from ..model.archive import nest, open_archive, within, write_archive
 from ..model.model import Model
 from ..model.window import Window
 from .outcome import Outcome
+from .plan import Stage
+from .sizing import Size
 
 
 @dataclass
@@ -41,33 +42,45 @@ def data_mark(snapshots: Snapshots) -> str:
     return f"{mark:08x}"
 
 
-def write_checkpoint(path: Path, model: Model, journal: Journal, stages: object) -> None:
+def write_checkpoint(path: Path, model: Model, journal: Journal, stages: list[Stage]) -> None:
     header, arrays = model.to_archive()
     for k, outcome in enumerate(journal.outcomes):
         for j, window in enumerate([outcome.window, *outcome.trail]):
             arrays.update(nest(f"journal/{k}/{j}", window.to_arrays()))
     arrays.update(nest("state", {str(k): array for k, array in enumerate(journal.state)}))
-    header["journal"] = {"outcomes": [[part.facts, len(part.trail)] for part in journal.outcomes], "stages": stages}
+    header["journal"] = {
+        "outcomes": [[part.facts, len(part.trail)] for part in journal.outcomes],
+        "stages": [[stage.snapshots.start, stage.snapshots.stop, asdict(stage.size)] for stage in stages],
+    }
     write_archive(path, header, arrays)
 
 
-def read_checkpoint(path: Path, identity: dict[str, Any], stages: object) -> Journal:
-    """The journal, if it is of the fit that `identity` and `stages` describe."""
+def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -> tuple[Journal, list[Stage]]:
+    """The journal, if it is of the fit that `identity` and `stages` describe; and the stages as it began them."""
     with open_archive(path) as (header, arrays):
         record = header["record"]
         if record["data"] != identity["data"]:
             raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
         require_same_settings(record, identity["settings"], f"The checkpoint {path}")
-        if header["journal"]["stages"] != json.loads(json.dumps(stages)):
+        begun = [(range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"]["stages"]]
+        if len(begun) != len(stages) or not all(_same_work(stage, *stored) for stage, stored in zip(stages, begun)):
             raise InputError(
-                f"The checkpoint {path} is of another device, --start or version. Use the same, or leave out --resume."
+                f"The checkpoint {path} is of another device or --start. Use the same, or leave out --resume."
             )
         outcomes = []
         for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
             window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
             outcomes.append(Outcome(window, facts, trail))
         state = within("state", arrays)
-        return Journal(outcomes, [state[str(k)] for k in range(len(state))], record["seconds"])
+        journal = Journal(outcomes, [state[str(k)] for k in range(len(state))], record["seconds"])
+        return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
+
+
+def _same_work(stage: Stage, snapshots: range, size: Size) -> bool:
+    """Networks and batches may be of any size, but for the networks of a --start model."""
+    chosen = ("points", "samples") if stage.start else ("points", "samples", "dye", "flow")
+    planned = replace(stage.size, **{name: getattr(size, name) for name in chosen})
+    return (stage.snapshots, planned) == (snapshots, size)
 
 
 def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:

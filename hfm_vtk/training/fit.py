@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from ..core.errors import InputError
@@ -24,11 +25,13 @@ from .interruption import stop_requests
 from .measures import Measures
 from .neighbours import measure_change
 from .outcome import FLUID, Outcome, assemble, judged
+from .partner import Partner
 from .plan import Role, plan_stages
 from .pools import Pools, fill_pools
 from .recovery import Recovery
 from .sizing import default_seconds
 from .survey import Survey, survey
+from .timing import true_times
 from .trainer import Trainer
 from .uncertainty import TRAIL
 
@@ -63,14 +66,22 @@ class Course:
 
 
 def train(snapshots: Snapshots, settings: Settings, course: Course) -> Model:
-    with Device(settings.device) as device:
-        fit = Fit(snapshots, settings, course, device)
+    # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
+    with Device(settings.device) as device, Partner(device) as partner, np.errstate(all="ignore"):
+        fit = Fit(snapshots, settings, course, device, partner)
         with stop_requests() as stop:
             return fit.run(stop)
 
 
+def _marks(outcome: Outcome, budget: Budget) -> list[float]:
+    """Those that the last round passed."""
+    return [mark for mark in (_EARLY_CHECK, *TRAIL) if outcome.facts["done"] < mark <= budget.done]
+
+
 class Fit:
-    def __init__(self, snapshots: Snapshots, settings: Settings, course: Course, device: Device) -> None:
+    def __init__(
+        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, partner: Partner
+    ) -> None:
         if snapshots.steady and not settings.diffusivity:
             raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
         change = measure_change(snapshots)
@@ -81,11 +92,12 @@ class Fit:
             settings = replace(settings, seconds=seconds)
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.stages = plan_stages(snapshots, change, settings, device.is_gpu, course.start)
-        self.journal, self._change = Journal(), change
+        self.journal, self._change, self._partner = Journal(), change, partner
         if course.resume and course.checkpoint and course.checkpoint.exists():
-            self.journal = read_checkpoint(course.checkpoint, self.identity, self._layout())
+            self.journal, self.stages = read_checkpoint(course.checkpoint, self.identity, self.stages)
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
+        self._times = true_times(snapshots)
         self._pools: Pools | None = None
 
     def run(self, stop: Event) -> Model:
@@ -120,16 +132,19 @@ class Fit:
             outcome = journal.outcomes[number]
             for tensor, array in zip(trainer.state(), journal.state):
                 tensor.copy_(torch.from_numpy(array))
-        budget, recovery = self._budget(number, outcome.facts["steps"], outcome.facts["done"]), Recovery(trainer)
+        budget = self._budget(number, outcome.facts["steps"], outcome.facts["done"])
+        recovery = Recovery(trainer, outcome.facts.get("setbacks", 0))
         while budget.done < 1:
             rate, count = budget.next_round(stage.size.round)
-            trainer.loss.fluid.released.fill_(stage.role is not Role.FIT or budget.done > _FLUID_HELD)
+            trainer.fluid.released.fill_(stage.role is not Role.FIT or budget.done > _FLUID_HELD)
             trainer.run_round(rate * recovery.caution, budget.taken, count)
-            recovery.check()
             budget.spend(count)
-            budget.done, stopped = self.device.team.greatest(budget.done, stop.is_set())
+            due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
+            budget.done, stopped, saving = self.device.team.greatest(budget.done, stop.is_set(), due)
+            recovery.check(thoroughly=bool(stopped or saving or budget.done >= 1 or _marks(outcome, budget)))
+            outcome.facts["setbacks"] = recovery.setbacks
             self._observe(number, trainer, budget, outcome)
-            if stopped or (self.course.checkpoint and time.monotonic() > self._checkpoint_due):
+            if stopped or saving:
                 self._note(number, trainer, outcome)
                 journal.state = [tensor.cpu().numpy().copy() for tensor in trainer.state()]
                 if stopped:
@@ -148,13 +163,25 @@ class Fit:
         if self._pools is None or stage.role is Role.FIT:
             self._pools, scales = None, stage.start.scales if stage.start else None
             self._pools = fill_pools(
-                snapshots, stage.snapshots, self._change.most_noise, settings.diffusivity, self.device.place, scales
+                snapshots,
+                stage.snapshots,
+                self._times,
+                self._change.most_noise,
+                settings.diffusivity,
+                self.device.place,
+                scales,
             )
         fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
         viscosity, diffusivity = (self._coefficient(name, stage.role, fit) for name in FLUID)
         seed = settings.seed % 2**48 * len(self.stages) + number
         trainer = Trainer(
-            self._pools, stage.size, (viscosity, diffusivity), seed, self.device, stage.role is Role.LURED
+            self._pools,
+            stage.size,
+            (viscosity, diffusivity),
+            seed,
+            self.device,
+            self._partner,
+            stage.role is Role.LURED,
         )
         if start := fit.window if fit else stage.start:
             trainer.start_from(start)
@@ -198,9 +225,9 @@ class Fit:
 
     def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome) -> None:
         """Note and report how a stage stands after a round."""
-        now, scales, facts = Measures(*trainer.loss.latest.tolist()), trainer.pools.scales, outcome.facts
+        now, scales, facts = Measures(*trainer.balance.latest.tolist()), trainer.pools.scales, outcome.facts
         misfit, speed = now.misfit**0.5, now.velocity**0.5 * scales.speed
-        passed = [mark for mark in (_EARLY_CHECK, *TRAIL) if facts["done"] < mark <= budget.done]
+        passed = _marks(outcome, budget)
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
             if _EARLY_CHECK in passed:
@@ -232,10 +259,7 @@ class Fit:
         fits = [outcome for stage, outcome in zip(self.stages, outcomes) if stage.role is Role.FIT]
         return assemble(self.snapshots, self.settings, fits, record)
 
-    def _layout(self) -> list[Any]:
-        return [[stage.snapshots.start, stage.snapshots.stop, asdict(stage.size)] for stage in self.stages]
-
     def _save(self) -> None:
         if self.course.checkpoint and self.device.team.rank == 0:
-            write_checkpoint(self.course.checkpoint, self._model(), self.journal, self._layout())
+            write_checkpoint(self.course.checkpoint, self._model(), self.journal, self.stages)
         self._checkpoint_due = time.monotonic() + self.course.checkpoint_every

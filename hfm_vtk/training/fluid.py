@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ..core.network import Array
 from .backend import Device
 from .soap import Pace, Soap
 
@@ -26,7 +27,7 @@ class Coefficient(NamedTuple):
 class Fluid:
     def __init__(self, coefficients: tuple[Coefficient, Coefficient], unit: float, device: Device) -> None:
         self.learns = any(coefficient.learnt for coefficient in coefficients)
-        self._team = device.team
+        self._team, self.pace = device.team, Pace(device.place)
         starts = [_start(coefficient, unit) for coefficient in coefficients]
         self.values = torch.tensor(starts, device=device.place)
         self.released = torch.ones((), device=device.place)  # 0 holds both where they are
@@ -36,11 +37,11 @@ class Fluid:
     def state(self) -> list[Tensor]:
         return [self.values, *self._logarithms.state()]
 
-    def learn(self, pull: Tensor, pace: Pace) -> None:
+    def learn(self, pull: Array) -> None:
         soap = self._logarithms
-        torch.mul(pull, self.values * self.released, out=soap.gradient.view(2))
+        torch.mul(torch.as_tensor(pull), self.values * self.released, out=soap.gradient.view(2))
         self._team.average([soap.gradient])
-        soap.step(pace)
+        soap.step(self.pace)
         learnt = (soap.weights.clamp_(*(math.log(limit) / _HASTE for limit in _LIMITS)).view(2) * _HASTE).exp()
         self.values.copy_(learnt.where(self._learnt, self.values))
 

@@ -15,7 +15,7 @@ class Lure:
         self._waves = (0.7 * torch.randn(dimension, dimension + 1, generator=start)).to(device)
         self._phases = (2 * math.pi * torch.rand(dimension, 1, generator=start)).to(device)
 
-    def pull(self, inputs: Tensor, velocity: Tensor, floor: Tensor) -> Tensor:
-        """On the flow network's velocity outputs, whose size is about 1. It is as strong as the loss's floor."""
-        target = torch.addmm(self._phases, self._waves, inputs.T).sin_().mul_(math.sqrt(2))
-        return (velocity - target) * (floor.clamp(max=_MOST_FLOOR) / (2 * len(inputs)))
+    def draw(self, inputs: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
+        """Its flow at a round's points, of a size of about 1, and its strength, which is that of the loss's floor."""
+        target = (self._waves @ inputs.mT + self._phases).sin_().mul_(math.sqrt(2))
+        return target, floor.clamp(max=_MOST_FLOOR).expand(len(inputs)) / (2 * inputs.shape[1])

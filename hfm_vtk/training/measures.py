@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
 from ..core.equations import Jet, Terms, residual
 from ..core.network import Array
 
@@ -38,13 +35,13 @@ class Measures(NamedTuple):
         return {name: float(sizes[name] / (sizes[f"{name}_terms"] + 1e-30)) ** 0.5 for name in Terms._fields}
 
 
-def measure(misfit: Tensor, equations: Terms, c: Jet, u: Jet, volumes: Tensor | float = 1) -> Measures:
-    def power(*fields: Tensor) -> Tensor:
-        return (torch.stack(fields).square() * volumes).sum() / fields[0].shape[-1]
+def measure(misfit: Array, equations: Terms, c: Jet, u: Jet, volumes: Array = 1) -> Measures:
+    def power(*fields: Array) -> Array:
+        return (sum(field * field for field in fields) * volumes).sum() / fields[0].shape[-1]
 
     change, _, diffusion = equations.transport
     return Measures(
-        misfit=misfit.square().mean(),
+        misfit=(misfit * misfit).mean(),
         transport=power(residual(equations.transport)),
         momentum=power(residual(equations.momentum)),
         continuity=power(residual(equations.continuity)),

@@ -13,6 +13,7 @@ from torch import Tensor
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
 RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
 GAIN = 30.0  # how much harder a cell's mean is pressed in the end
+LK = 0
 _WHOLE = 2.0**16
 
 
@@ -23,21 +24,20 @@ class Multipliers:
         self._box = torch.as_tensor(box, device=device)
         self._strides = self._across ** torch.arange(inputs, device=device)
         self.values = torch.zeros(inputs + 1, self._across**inputs, device=device)
-        self._occupied = torch.ones((), device=device)
 
-    def cells(self, inputs: Tensor) -> Tensor:
-        """The cell of each of a round's points."""
+    def pulls(self, inputs: Tensor, volumes: Tensor) -> Tensor:
+        """The pull on each residual of a round, (steps, equations, n)."""
         low, high = self._box
         places = ((inputs - low) * (self._across / (high - low + 1e-9))).long().clamp_(0, self._across - 1)
-        cells = (places * self._strides).sum(-1)
-        self._occupied.copy_(torch.zeros_like(self.values[0]).index_fill_(0, cells.flatten(), 1).sum())
-        return cells
+        self._cells, self._volumes = (places * self._strides).sum(-1), volumes
+        return (self.values[:, self._cells] * (volumes / volumes.shape[1])).swapaxes(0, 1)
 
-    def pull(self, cells: Tensor, volumes: Tensor, residuals: Tensor) -> Tensor:
-        """The pull on each residual, (equations, n). The residuals then move their cells' multipliers."""
-        pull = self.values[:, cells] * (volumes / len(cells))
+    def update(self, residuals: Tensor) -> None:
+        """Take in the residuals at the points last pulled on."""
+        (steps, points), cells = self._cells.shape, self._cells.flatten()
+        occupied = torch.zeros_like(self.values[0]).index_fill_(0, cells, 1).sum()
         # In whole numbers, since a GPU adds floats up in no fixed order.
-        parts = (residuals * (volumes * (self._occupied * _WHOLE))).long()
+        parts = (residuals.swapaxes(0, 1) * (self._volumes * (occupied * _WHOLE))).long().flatten(1)
         sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
-        self.values.mul_(1 - RATE / GAIN).add_(sums, alpha=RATE / (len(cells) * _WHOLE))
-        return pull
+        self.n = getattr(self, "n", 0) + steps
+        self.values.mul_(1 - steps * max(RATE / GAIN, LK / (self.n + 100))).add_(sums, alpha=RATE / (points * _WHOLE))

@@ -9,14 +9,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.network import Activation, Derivatives, blocks_of, propagate
+from ..core.network import Activation, Array, Derivatives, blocks_of, propagate
 from .backend import Device
+from .coasting import Coasting
 from .soap import Pace, optimise
 
 
 class Outputs(NamedTuple):
-    plain: Tensor  # (k, m): values
-    carried: Tensor  # (d + 3, k, n): the value, d/dt, each d/dx and the Laplacian
+    """In the arrays of the device's backend."""
+
+    plain: Array  # (k, m): values
+    carried: Array  # (d + 3, k, n): the value, d/dt, each d/dx and the Laplacian
+
+
+class Round(NamedTuple):
+    """A few steps at one rate."""
+
+    rate: float  # the full one
+    share: float  # of that
+    taken: int  # steps so far
+    steps: int
 
 
 def random_layers(sizes: list[int], frequency: float, generator: torch.Generator) -> list[Tensor]:
@@ -32,12 +44,16 @@ def random_layers(sizes: list[int], frequency: float, generator: torch.Generator
 class Network:
     """Autograd would keep and walk every intermediate; this pass works in place, on what `propagate` taped."""
 
-    def __init__(self, layers: list[Tensor], directions: Tensor | None, device: Device) -> None:
+    def __init__(self, layers: list[Tensor], directions: Tensor | None, device: Device, coasting: float = 0) -> None:
         """Without directions, it gives values only."""
         self.optimisers, self.layers, self.gradients = optimise([layer.to(device.place) for layer in layers])
-        self.derivatives = None if directions is None else Derivatives(directions.to(device.place), len(directions) - 1)
-        self.backend, self._team = device.backend, device.team
-        self._blocks = 0 if directions is None else len(directions) + 1
+        self._backend, self._team, array = device.backend, device.team, device.backend.array
+        self._layers, self._gradients = list(map(array, self.layers)), list(map(array, self.gradients))
+        self.directions, self.coasting, self._derivatives, self._blocks = directions, coasting, None, 0
+        self._pace, self._coasting = Pace(device.place), Coasting([soap.weights for soap in self.optimisers], coasting)
+        if directions is not None:
+            self._derivatives = Derivatives(array(directions.to(device.place)), len(directions) - 1)
+            self._blocks = len(directions) + 1
 
     def as_arrays(self) -> list[np.ndarray]:
         return [layer.cpu().numpy().copy() for layer in self.layers]
@@ -45,53 +61,68 @@ class Network:
     def state(self) -> list[Tensor]:
         return [tensor for soap in self.optimisers for tensor in soap.state()]
 
-    def learn(self, pulls: Outputs, pace: Pace) -> None:
+    @property
+    def drifts(self) -> list[Tensor]:
+        return self._coasting.drifts
+
+    def begin_round(self, round: Round) -> None:
+        self._round, self._steps = round, 0
+        self._pace.set(round.share * round.rate, round.taken)
+        self._coasting.begin_round()
+
+    def learn(self, pulls: Outputs) -> None:
         self.backward(pulls)
         self._team.average([soap.gradient for soap in self.optimisers])
         for soap in self.optimisers:
-            soap.step(pace)
+            soap.step(self._pace)
+            if self._steps % 2 == 0:
+                soap.note_gradient()
+        self._steps += 1
 
-    def turn_bases(self) -> None:
+    def end_round(self) -> None:
+        self._coasting.end_round(self._round.share, self._round.taken, self._round.steps)
         for soap in self.optimisers:
             soap.turn_bases()
 
-    def forward(self, plain: Tensor, carried: Tensor | None = None) -> Outputs:
-        self._inputs, self._plain = plain if carried is None else torch.cat([plain, carried]), len(plain)
+    def shrink_outputs(self, factors: Array) -> None:
+        self._layers[-1] /= factors
+
+    def forward(self, plain: Array, carried: Array | None = None) -> Outputs:
+        inputs = plain if carried is None else self._backend.xp.concatenate([plain, carried])
+        self._plain, self._points = len(plain), len(inputs)
         self._tape: list[Activation] = []
-        stack = propagate(self.layers, self._inputs, self.derivatives, len(plain), self.backend, self._tape)
-        return Outputs(stack[:, : len(plain)], blocks_of(stack[:, len(plain) :], self._blocks + 1))
+        stack = propagate(self._layers, inputs, self._derivatives, len(plain), self._backend, self._tape)
+        # Stacking lays the blocks out as they arrive from another process, so that sums over them round alike.
+        blocks = self._backend.xp.stack([block.T for block in blocks_of(stack[len(plain) :], self._blocks + 1)])
+        return Outputs(stack[: len(plain)].T, blocks)
 
     def backward(self, pulls: Outputs) -> None:
         """Fill `gradients`, from the loss's gradient with respect to the result of `forward`."""
-        points, matmul = len(self._inputs), self.backend.matmul
-        pull = torch.cat([pulls.plain, *pulls.carried], 1)
-        for layer, gradient, activation in zip(self.layers[::-1], self.gradients[::-1], self._tape[::-1]):
-            gradient.copy_(matmul(activation.stack, pull.T).T)
-            pull = matmul(layer[:, :-1].T, pull)
+        matmul, gradients = self._backend.matmul, self._gradients
+        pull = self._backend.xp.concatenate([pulls.plain, *pulls.carried], 1).T
+        gradients[-1][:] = matmul(pull.T, self._tape[-1].stack)
+        weights = self._layers[-1]
+        for gradient in gradients[-2::-1]:
+            activation = self._tape.pop()
+            pull, weights = matmul(pull, weights), activation.weights
             self._through_sine(pull, activation)
-        first = self._inputs.T @ pull[:, :points].T
-        if self.derivatives:
-            first.addmm_(self.derivatives.directions.T, blocks_of(pull[:, points:], self._blocks)[:-1].sum(2))
-        self.gradients[0][:, :-1] = first.T
-        self.gradients[0][:, -1] = pull[:, :points].sum(1)
+            gradient[:] = matmul(pull.T, activation.source)[:-1]
 
-    def _through_sine(self, pull: Tensor, activation: Activation) -> None:
+    def _through_sine(self, pull: Array, activation: Activation) -> None:
         """Turn the gradient at a layer's sines into that at its angles."""
-        stack, cosine, slopes, slopes_squared = activation
-        if not self.derivatives:
-            pull.mul_(cosine)
+        plain, points, backend = self._plain, self._points, self._backend
+        if not self._blocks:
+            pull *= activation.cosine
             return
-        plain, points = self._plain, len(self._inputs)
-        sine, values = stack[:-1, plain:points], pull[:, plain:points]
-        changes = blocks_of(pull[:, points:], self._blocks)
-        blocks = changes.unbind()
-        (block, slope), *others = zip(blocks, slopes.unbind())
-        scratch = block * slope
-        for block, slope in others:
-            scratch.addcmul_(block, slope)
-        values.addcmul_(blocks[-1], slopes_squared, value=-1)
-        pull[:, :points].mul_(cosine)
-        values.addcmul_(sine, scratch, value=-1)
-        torch.mul(sine, blocks[-1], out=scratch)
-        changes.mul_(cosine[:, plain:])
-        changes[1:-1].addcmul_(slopes[1 : len(blocks) - 1], scratch, value=-2)
+        sine, slopes = activation.stack[plain:points], activation.slopes
+        values, changes = pull[plain:points], blocks_of(pull[points:], self._blocks)
+        scratch = changes[0] * slopes[0]
+        for change, slope in zip(changes[1:], slopes[1:]):
+            backend.add_product(scratch, change, slope)
+        backend.subtract_product(values, changes[-1], activation.slopes_squared)
+        pull[:points] *= activation.cosine
+        backend.subtract_product(values, sine, scratch)
+        backend.xp.multiply(sine, changes[-1], out=scratch)
+        scratch *= 2
+        changes *= activation.cosine[plain:]
+        backend.subtract_product(changes[1:-1], slopes[1:-1], scratch)

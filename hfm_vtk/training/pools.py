@@ -23,7 +23,7 @@ MOST_HELD_OUT = 20_000
 _STEADY_PECLET = 30  # gives a steady flow a unit of time
 
 
-class Batch(NamedTuple):
+class Drawn(NamedTuple):
     inputs: Tensor  # (..., n, 1 + d)
     values: Tensor  # (..., n, k)
 
@@ -40,15 +40,15 @@ class Pool:
     def __len__(self) -> int:
         return len(self._table)
 
-    def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Batch:
+    def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Drawn:
         return self.at(torch.randint(len(self), shape, generator=generator, device=self.device), generator)
 
-    def at(self, rows: Tensor, generator: torch.Generator) -> Batch:
+    def at(self, rows: Tensor, generator: torch.Generator) -> Drawn:
         """These points, each at a random time within its span."""
         drawn = self._table.index_select(0, rows.flatten()).view(*rows.shape, -1)
         shares = torch.rand(rows.shape, generator=generator, device=self.device)
         drawn[..., 1].addcmul_(drawn[..., 0], shares)
-        return Batch(drawn[..., 1 : 1 + self._inputs], drawn[..., 1 + self._inputs :])
+        return Drawn(drawn[..., 1 : 1 + self._inputs], drawn[..., 1 + self._inputs :])
 
 
 @dataclass
@@ -65,16 +65,17 @@ class Pools:
     most_noise: float  # a bound on the noise's share of the variance
     unevenly_lit: bool
 
-    def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Batch:
+    def draw_known(self, shape: tuple[int, int], generator: torch.Generator) -> Drawn:
         """As many from each source of known velocities, however many points it has."""
         batches = [pool.draw(shape, generator) for pool in self.known]
         nothing = (torch.empty(shape[0], 0, k, device=self.places.device) for k in (self.box.shape[1], 6))
-        return Batch(*(torch.cat(parts, 1) for parts in zip(nothing, *batches)))
+        return Drawn(*(torch.cat(parts, 1) for parts in zip(nothing, *batches)))
 
 
 def fill_pools(
     snapshots: Snapshots,
     steps: range,
+    times: np.ndarray,
     noise: float,
     diffusivity: float | None,
     device: torch.device,
@@ -87,7 +88,7 @@ def fill_pools(
     geometry = scales or Scales.of(snapshots.region.frame, points, span)
     if snapshots.steady and diffusivity and not scales:
         geometry = replace(geometry, steady=True, duration=geometry.length**2 / (_STEADY_PECLET * diffusivity))
-    inputs, dye = _gather(snapshots, steps, geometry, rng)
+    inputs, dye = _gather(snapshots, steps, times, geometry, rng)
     require_dye(dye, len(steps))
     mean, spread = float(dye.mean()), float(dye.std())
     black = ((snapshots.black_level or 0) - mean) / spread
@@ -111,18 +112,18 @@ def fill_pools(
 
 
 def _gather(
-    snapshots: Snapshots, steps: range, scales: Scales, rng: np.random.Generator
+    snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The inputs and values of the samples, or of a random share of them, less the hot ones."""
     share, finder = MOST_SAMPLES / snapshots.counts[steps].sum(), Finder()
     inputs, values = [], []
     for step in steps:
-        time, points, dye = snapshots[step]
+        _, points, dye = snapshots[step]
         if share < 1:
             rows = rng.choice(len(dye), math.ceil(share * len(dye)), replace=False)
             points, dye = points[rows], dye[rows]
         hot = hot_samples(points, dye, finder)
-        inputs.append(np.delete(scales.inputs(points, time), hot, 0))
+        inputs.append(np.delete(scales.inputs(points, times[step]), hot, 0))
         values.append(np.delete(dye, hot))
     return np.concatenate(inputs), np.concatenate(values)
 

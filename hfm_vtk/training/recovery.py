@@ -12,27 +12,28 @@ _MOST_SETBACKS = 5
 
 
 class Recovery:
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, setbacks: int) -> None:
         self._trainer = trainer
         self._sound = [tensor.clone() for tensor in trainer.state()]
-        self._rounds = self._setbacks = 0
+        self._rounds, self.setbacks = 0, setbacks
 
     @property
     def caution(self) -> float:
         """The share of the rate to go on with."""
-        return 0.5**self._setbacks
+        return 0.5**self.setbacks
 
-    def check(self) -> None:
-        """Call after each round. The trainer's state is finite when this returns."""
-        state = self._trainer.state()
+    def check(self, thoroughly: bool) -> None:
+        """Call after each round. The measures are finite when this returns, and after a thorough check all is."""
+        trainer, team = self._trainer, self._trainer.device.team
         self._rounds += 1
-        broken = not torch.stack([tensor.sum() for tensor in state]).isfinite().all()
-        if self._trainer.device.team.greatest(broken)[0]:
-            self._setbacks += 1
-            if self._setbacks > _MOST_SETBACKS:
+        copying = self._rounds % _ROUNDS_BETWEEN_COPIES == 0
+        watched = trainer.state() if thoroughly or copying else [trainer.balance.averages]
+        if team.greatest(not torch.stack([tensor.sum() for tensor in watched]).isfinite().all())[0]:
+            self.setbacks += 1
+            if self.setbacks > _MOST_SETBACKS:
                 raise FitError("The fit diverged. Check that --viscosity and --diffusivity are in the file's units.")
-            torch._foreach_copy_(state, self._sound)
-        elif self._rounds % _ROUNDS_BETWEEN_COPIES == 0:
+            torch._foreach_copy_(trainer.state(), self._sound)
+        elif copying:
             # Ranks take the same steps, but their rounding may differ.
-            self._trainer.device.team.follow_leader(state)
-            torch._foreach_copy_(self._sound, state)
+            team.follow_leader(watched)
+            torch._foreach_copy_(self._sound, watched)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..core.settings import Settings
 
 LONGEST_DEFAULT = 780.0  # seconds
 _GPU_SPEED = 20  # a guess at a GPU's pace over that of two cores
 _STEP_SECONDS = 0.005  # a typical step on two cores
-_DEPTHS = 6, 5
+_DEPTHS = 6, 6
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Size:
     rate: float
     quickness: float  # of the first layer's waves in time, against those in space
     round: int  # steps between turns of the optimiser's bases
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Size:
+        return cls(**{**values, "dye": tuple(values["dye"]), "flow": tuple(values["flow"])})
 
 
 def default_seconds(samples: int, dimension: int, gpu: bool) -> float:
@@ -40,11 +45,11 @@ def size_for(effort: float, renewals: float, noise: float, gpu: bool, most_weigh
     widest = 8 * int((most_weights / sum(_DEPTHS)) ** 0.5 / 8)
     width = 16 * round(3 * growth**0.17)
     # The dye's network has the samples to work on as well, so the flow's can be wider in the same time.
-    dye, flow = min(width, widest), min(width + 16 * (growth >= 2), widest)
+    dye, flow = min(width, widest), min(width + 16, widest)
     points = 64 * round(4 * growth**0.2) * (4 if gpu else 1)
     return Size(
-        dye=(dye,) * _DEPTHS[0],
-        flow=(flow,) * _DEPTHS[1],
+        dye=(dye - 1,) * _DEPTHS[0],
+        flow=(flow - 1,) * _DEPTHS[1],
         points=points,
         samples=points * (12 if noise > 0.1 else 4),
         rate=0.015 * (48 / max(dye, 48)) ** 0.8,

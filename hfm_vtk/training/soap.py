@@ -38,17 +38,21 @@ class Soap:
         return [self.weights, self.mean, self.square, *self.bases, *self.covariances, *self.whiteners]
 
     def step(self, pace: Pace) -> None:
-        gradient, (left, right) = self.gradient, self.bases
-        turned = left.mT.bmm(gradient).bmm(right)
+        left, right = self.bases
+        turned = left.mT.bmm(self.gradient).bmm(right)
         self.mean.lerp_(turned, pace.forgetting)
         self.square.mul_(MEMORY).addcmul_(turned, turned, value=1 - MEMORY)
         # Momentum alone rings in the stiff directions; a share of the newest gradient damps that, as Nesterov's does.
         move = self.mean.lerp(turned, pace.damping).div_((self.square + 1e-30).sqrt_()).clamp_(-1, 1).mul_(pace.rate)
         self.weights.baddbmm_(left.bmm(move), right.mT, alpha=-1)
-        # Each side's covariance is taken with the other side whitened, as in KL-Shampoo (Lin et al. 2025).
-        for covariance, side, whitener in zip(self.covariances, (gradient, gradient.mT), self.whiteners[::-1]):
+
+    def note_gradient(self) -> None:
+        """Each side is taken with the other whitened, as in KL-Shampoo (Lin et al. 2025)."""
+        for covariance, side, whitener in zip(
+            self.covariances, (self.gradient, self.gradient.mT), self.whiteners[::-1]
+        ):
             whitened = side.bmm(whitener)
-            covariance.baddbmm_(whitened, whitened.mT, beta=MEMORY, alpha=1 - MEMORY)
+            covariance.baddbmm_(whitened, whitened.mT, beta=MEMORY**2, alpha=1 - MEMORY**2)
 
     def turn_bases(self) -> None:
         """One step of power iteration toward the covariances' eigenvectors."""

@@ -20,13 +20,13 @@ class Survey(NamedTuple):
 
 def survey(trainer: Trainer) -> Survey:
     generator = torch.Generator(trainer.device.place).manual_seed(0)
-    measures, inputs, dyes = zip(*(trainer.look(generator) for _ in range(_LOOKS)))
-    gradient = torch.cat([dye.grad[:, 0] for dye in dyes], 1).cpu().double().numpy()
+    measures, inputs, gradients = zip(*(trainer.look(generator) for _ in range(_LOOKS)))
+    gradient = torch.cat(gradients, 1).cpu().double().numpy()
     directions = np.linalg.eigvalsh(gradient @ gradient.T)
     scales = trainer.pools.scales
-    viscosity, diffusivity = (value * scales.diffusion for value in trainer.loss.fluid.values.tolist())
+    viscosity, diffusivity = (value * scales.diffusion for value in trainer.fluid.values.tolist())
     facts = {
-        "measures": Measures(*(float(torch.stack(column).mean()) for column in zip(*measures)))._asdict(),
+        "measures": Measures(*torch.stack(measures).mean(0).tolist())._asdict(),
         "dye_isotropy": float(directions[0] / (directions[-1] + 1e-300)),
         "viscosity": viscosity,
         "diffusivity": diffusivity,

@@ -4,27 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.equations import Jet
+from ..core.network import Array
 from ..model.window import Window
 from .backend import Device
+from .balance import Balance
 from .fluid import Coefficient, Fluid
 from .focus import Focus
-from .loss import Loss, Points
+from .loss import Fields, Loss
 from .lure import Lure
-from .measures import Measures, measure
-from .network import Network, Outputs, random_layers
+from .measures import measure
+from .multipliers import Multipliers
+from .network import Network, Outputs, Round, random_layers
+from .partner import Partner
 from .pools import Pools
 from .sizing import Size
-from .soap import Pace
 
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
+DYE_COASTING, FLOW_COASTING = 4.0, 2.0  # with more, the flow rings against the multipliers
 _LIGHTING_WIDTHS, _LIGHTING_FREQUENCY = (16, 16), 1.5
+
+
+class Batch(NamedTuple):
+    """All that one step draws, in the arrays of the device's backend."""
+
+    sample_inputs: Array
+    dyes: Array
+    known_inputs: Array
+    velocities: Array
+    points: Array  # of the residuals
+    volumes: Array  # the share of the region that each stands for, against an even draw
+    multipliers: Array
+    lure: Array = None
+    lure_strength: Array = None
 
 
 class Trainer:
@@ -35,21 +52,24 @@ class Trainer:
         fluid: tuple[Coefficient, Coefficient],
         seed: int,
         device: Device,
+        partner: Partner,
         lured: bool = False,
     ) -> None:
         self.pools, self.size, self.seed, self.device, scales = pools, size, seed, device, pools.scales
-        self.loss = Loss(pools, Fluid(fluid, scales.diffusion, device), size.points)
-        self.focus, self.pace = Focus(pools.places), Pace(device.place)
+        self.fluid, self.balance = Fluid(fluid, scales.diffusion, device), Balance(pools)
+        self.loss = Loss(self.balance, self.fluid.values, scales, device)
+        self.multipliers = Multipliers(pools.box, size.points, device.place)
+        self.focus, self._partner = Focus(pools.places), partner
         self.generator = torch.Generator(device.place)
         start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions)
         self.dye, self.flow = (
-            Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device)
-            for hidden, outputs in ((size.dye, 1), (size.flow, scales.dimension + 1))
+            Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device, gain)
+            for hidden, outputs, gain in ((size.dye, 1, DYE_COASTING), (size.flow, scales.dimension + 1, FLOW_COASTING))
         )
         for network in (self.dye, self.flow):
             network.layers[0][:, 0] *= size.quickness
         self._networks = {"dye": self.dye, "flow": self.flow}
-        self._timeless = torch.from_numpy(scales.timeless).to(device.place)
+        self._timeless = device.backend.array(torch.from_numpy(scales.timeless).to(device.place))
         if pools.unevenly_lit:
             layers = random_layers([len(directions), *_LIGHTING_WIDTHS, 1], _LIGHTING_FREQUENCY, start)
             self._networks["lighting"] = Network(layers, directions * torch.from_numpy(scales.timeless), device)
@@ -58,37 +78,45 @@ class Trainer:
         self._full_round: Callable[[], None] | None = None
 
     def state(self) -> list[Tensor]:
-        """Every tensor that training changes."""
-        networks = (tensor for network in self._networks.values() for tensor in network.state())
-        return [self.focus.scores, *self.loss.state(), *self.loss.fluid.state(), *networks]
+        """Every tensor that training changes. Checkpoints keep them in this order, so new ones go last."""
+        self._partner.recall()
+        state = [self.focus.scores, *self.balance.state(), self.multipliers.values, *self.fluid.state()]
+        state += [tensor for network in self._networks.values() for tensor in network.state()]
+        return [*state, *self.dye.drifts, *self.flow.drifts]
 
     def start_from(self, window: Window) -> None:
         for name, network in self._networks.items():
             for layer, values in zip(network.layers, window.networks.get(name, [])):
                 layer.copy_(torch.from_numpy(values))
         # The weights of the loss must suit these networks from the first step on.
-        self.loss.averages.copy_(torch.stack(self.look(self.generator.manual_seed(0))[0]))
+        self.balance.averages.copy_(self.look(self.generator.manual_seed(0))[0])
         for _ in range(100):
-            self.flow.layers[-1].div_(self.loss.rebalance())
+            self.flow.shrink_outputs(self._rebalance())
 
-    @torch.no_grad()
-    def look(self, generator: torch.Generator) -> tuple[Measures, Tensor, Jet]:
-        """Measures on held-out samples and evenly drawn points; those points; and the dye there."""
-        points = self.pools.places.draw((512,), generator).inputs
-        samples = self.pools.held_out.draw((1024,), generator)
-        dye, flow = self.dye.forward(samples.inputs, points), self.flow.forward(points[:0], points)
-        equations, c, u = self.loss.equations(self._jets(dye, flow, points), self.loss.fluid.values)
-        return measure(dye.plain - samples.values.T, equations, c, u), points, c
+    def look(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """Measures on held-out samples and evenly drawn points; those points; and the dye's gradient there."""
+        self._partner.recall()
+        drawn = self.pools.places.draw((512,), generator).inputs
+        points, inputs, dyes = map(self.device.backend.array, (drawn, *self.pools.held_out.draw((1024,), generator)))
+        dye, flow = self.dye.forward(inputs, points), self.flow.forward(points[:0], points)
+        fields = self.loss.fields(self._jets(dye, flow, points))
+        return self._measure(dye.plain - dyes.T, fields), drawn, torch.as_tensor(fields.dye.grad[:, 0])
 
     def window(self) -> Window:
+        self._partner.recall()
         networks = {name: network.as_arrays() for name, network in self._networks.items()}
-        networks["flow"][-1] *= self.loss.gains.cpu().numpy()
+        networks["flow"][-1] *= self.balance.gains.cpu().numpy()
         return Window(self.pools.span, self.pools.scales, networks)
 
-    @torch.no_grad()
-    def run_round(self, rate: float, taken: int, steps: int) -> None:
+    def run_round(self, share: float, taken: int, steps: int) -> None:
         """After `taken` steps, a few more at this share of the full rate, with no visit to the host in between."""
-        self.pace.set(rate * self.size.rate, taken)
+        partner, round = self._partner, Round(self.size.rate, share, taken, steps)
+        others = [network for network in self._networks.values() if network is not self.flow]
+        partner.hold(self.flow)
+        partner.begin("begin_round", round)
+        for network in others:
+            network.begin_round(round)
+        self.fluid.pace.set(share * round.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.
         seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])
         self.generator.manual_seed(int(seeds.generate_state(1)[0]))
@@ -98,48 +126,54 @@ class Trainer:
             self.take_steps(steps)
             if not self._full_round:
                 self._full_round = self.device.capture(partial(self.take_steps, self.size.round), self.generator)
-        self.device.together(self.dye.turn_bases, self.flow.turn_bases)
-        if self._lighting:
-            self._lighting.turn_bases()
+        partner.begin("end_round")
+        partner.begin("shrink_outputs", self._rebalance())
+        for network in others:
+            network.end_round()
 
     def take_steps(self, count: int) -> None:
-        size, team, loss = self.size, self.device.team, self.loss
-        samples = self.pools.samples.draw((count, -(-size.samples // team.size)), self.generator)
-        known = self.pools.draw_known((count, -(-size.points // (4 * team.size))), self.generator)
-        points, volumes = self.focus.draw((count, -(-size.points // team.size)), self.generator)
-        cells, squares = loss.multipliers.cells(points), []
-
-        def advance(network: Network, plain: Tensor, pulls: Outputs | None, step: int) -> Any:
-            # Learning from one batch and running the next are one task, so the two networks meet once a step.
-            if pulls:
-                network.learn(pulls, self.pace)
-            return network.forward(plain[step], points[step]) if step < count else None
-
-        on_dye = on_flow = None
-        for step in range(count + 1):
-            dye, flow = self.device.together(
-                partial(advance, self.dye, samples.inputs, on_dye, step),
-                partial(advance, self.flow, known.inputs, on_flow, step),
-            )
-            if step == count:
-                break
-            misfit, batch = dye.plain - samples.values[step].T, Points(volumes[step], cells[step])
-            jets = self._jets(dye, flow, points[step])
-            pulls = loss.pull_to_equations(jets, batch, misfit if step == count - 1 else None)
-            on_dye = Outputs(loss.pull_to_samples(misfit), pulls.jets[0])
-            on_flow = Outputs(loss.pull_to_known(flow.plain, known.values[step].T), pulls.jets[1])
-            if self._lighting:
-                self._lighting.learn(Outputs(misfit[:, :0], pulls.jets[2]), self.pace)
+        loss, partner = self.loss, self._partner
+        batches, residuals = self._draw(count), []
+        partner.begin("forward", batches[0].known_inputs, batches[0].points)
+        for batch, following in zip(batches, [*batches[1:], None]):
+            dye, flow = self.dye.forward(batch.sample_inputs, batch.points), partner.result()
+            misfit, jets = dye.plain - batch.dyes.T, self._jets(dye, flow, batch.points)
+            fields = loss.fields(jets)
+            pulls = loss.pull_to_equations(jets, fields, batch.multipliers)
             if self._lure:
-                floor = loss.floor(pulls.squares)
-                on_flow.carried[0, :-1] += self._lure.pull(points[step], flow.carried[0, :-1], floor)
-            if pulls.fluid is not None:
-                loss.fluid.learn(pulls.fluid, self.pace)
-            squares.append(pulls.squares)
-        self.focus.update(torch.stack(squares))
-        team.average([loss.averages, loss.multipliers.values])
-        self.flow.layers[-1].div_(loss.rebalance())
+                pulls.jets[1][0, :-1] += batch.lure_strength * (flow.carried[0, :-1] - batch.lure)
+            partner.begin("learn", Outputs(loss.pull_to_known(flow.plain, batch.velocities.T), pulls.jets[1]))
+            if following:
+                partner.begin("forward", following.known_inputs, following.points)
+            self.dye.learn(Outputs(loss.pull_to_samples(misfit), pulls.jets[0]))
+            if self._lighting:
+                self._lighting.learn(Outputs(misfit[:, :0], pulls.jets[2]))
+            if self.fluid.learns:
+                self.fluid.learn(pulls.fluid)
+            residuals.append(fields.residuals)
+        rows = self.device.backend.xp.stack(residuals)
+        self.focus.update(torch.as_tensor(loss.weighed(rows * rows).sum(1)))
+        self.multipliers.update(torch.as_tensor(rows))
+        self.balance.note(self._measure(misfit, fields, batch.volumes))
+        self.device.team.average([self.balance.averages, self.multipliers.values])
 
-    def _jets(self, dye: Outputs, flow: Outputs, points: Tensor) -> list[Tensor]:
+    def _draw(self, count: int) -> list[Batch]:
+        size, ranks = self.size, self.device.team.size
+        samples = self.pools.samples.draw((count, -(-size.samples // ranks)), self.generator)
+        known = self.pools.draw_known((count, -(-size.points // (4 * ranks))), self.generator)
+        points, volumes = self.focus.draw((count, -(-size.points // ranks)), self.generator)
+        parts = [*samples, *known, points, volumes, self.multipliers.pulls(points, volumes)]
+        if self._lure:
+            parts += self._lure.draw(points, self.balance.floor())
+        return [Batch(*step) for step in zip(*map(self.device.backend.array, parts))]
+
+    def _rebalance(self) -> Array:
+        return self.device.backend.array(self.balance.follow(self.fluid.values[0]))
+
+    def _measure(self, misfit: Array, fields: Fields, volumes: Array = 1) -> Tensor:
+        measures = measure(misfit, fields.terms, fields.dye, fields.velocity, volumes)
+        return torch.as_tensor(self.device.backend.xp.stack(measures))
+
+    def _jets(self, dye: Outputs, flow: Outputs, points: Array) -> list[Array]:
         light = [self._lighting.forward(points[:0], points * self._timeless)] if self._lighting else []
         return [outputs.carried for outputs in (dye, flow, *light)]

@@ -17,10 +17,9 @@ from ..core.equations import Jet, carried_terms, evenly_lit, residual
 from ..core.network import Derivatives, blocks_of, propagate
 from ..model.window import Window
 from .backend import Device
-from .network import Network, Outputs, random_layers
-from .soap import Pace
+from .network import Network, Outputs, Round, random_layers
 
-TRAIL = (0.45, 0.55, 0.65, 0.75)  # how far the fit has come when its flow is noted
+TRAIL = tuple(k / 20 for k in range(4, 20))  # how far the fit has come when its flow is noted
 # How much of each movement is the fit's own error, as measured on flows with a known answer.
 TRAIL_SHARE, LURE_SHARE = 1.0, 1.5
 _HIDDEN, _FREQUENCY = (24, 24), 1.5
@@ -31,10 +30,10 @@ def squared_errors(
     fit: Window, trail: list[Window], lured: Window, rival: Window | None, inputs: np.ndarray, diffusivity: float
 ) -> np.ndarray:
     """A rough squared error at each of these points, in the networks' units."""
-    velocity = propagate(fit.networks["flow"], inputs)[:-1].astype(float)
+    velocity = propagate(fit.networks["flow"], inputs).T[:-1].astype(float)
 
     def away(other: Window) -> np.ndarray:
-        return ((propagate(other.networks["flow"], inputs)[:-1] - velocity) ** 2).sum(0)
+        return ((propagate(other.networks["flow"], inputs).T[:-1] - velocity) ** 2).sum(0)
 
     unsettled = np.mean([away(window) for window in trail], 0)
     squares = (
@@ -52,7 +51,8 @@ def _unexplained(fit: Window, velocity: np.ndarray, inputs: np.ndarray, diffusiv
 
     def jet(network: str, shown: np.ndarray | int = 1) -> Jet:
         derivatives = Derivatives(scales.directions * shown, scales.dimension)
-        return Jet.of(blocks_of(propagate(fit.networks[network], inputs * shown, derivatives), scales.dimension + 3))
+        stack = propagate(fit.networks[network], inputs * shown, derivatives)
+        return Jet.of(blocks_of(stack, scales.dimension + 3).swapaxes(1, 2))
 
     dye = jet("dye")
     if "lighting" in fit.networks:
@@ -66,16 +66,16 @@ def with_uncertainty(window: Window, inputs: np.ndarray, squares: np.ndarray, de
     """The window with a network for the logarithm of the root mean of these squares."""
     mean, start = float(squares.mean()), torch.Generator().manual_seed(0)
     network = Network(random_layers([inputs.shape[1], *_HIDDEN, 1], _FREQUENCY, start), None, device)
-    points, targets = (torch.tensor(a, dtype=torch.float32, device=device.place) for a in (inputs, squares / mean))
-    pace = Pace(device.place)
+    table = torch.tensor(np.c_[inputs, squares / mean], dtype=torch.float32, device=device.place)
+    backend = device.backend
     for done in range(_ROUNDS):
-        pace.set(_RATE * (1 - done / _ROUNDS), done * _ROUND)
-        for rows in torch.randint(len(points), (_ROUND, _BATCH), generator=start).to(device.place):
-            logarithm = network.forward(points[rows]).plain
+        network.begin_round(Round(_RATE, 1 - done / _ROUNDS, done * _ROUND, _ROUND))
+        for rows in backend.array(table[torch.randint(len(table), (_ROUND, _BATCH), generator=start)]):
+            logarithm = network.forward(rows[:, :-1]).plain
             # The likelihood of a normal error: its best fit is the local mean of the squares.
-            pull = (1 - targets[rows] * torch.exp(-2 * logarithm)).clamp_(min=-30) / _BATCH
-            network.learn(Outputs(pull, pull[:0]), pace)
-        network.turn_bases()
+            pull = (1 - rows[:, -1] * backend.xp.exp(-2 * logarithm)).clip(min=-30) / _BATCH
+            network.learn(Outputs(pull, pull[None, :, :0]))
+        network.end_round()
     layers = network.as_arrays()
     layers[-1][0, -1] += 0.5 * math.log(mean / np.exp(2 * propagate(layers, inputs)).mean())
     return replace(window, networks={**window.networks, "uncertainty": layers})

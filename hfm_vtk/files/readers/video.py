@@ -18,12 +18,14 @@ from .picture import check_frame_size, series_of_frames
 
 # FFmpeg goes by the content, and a playlist under a video's name would lead it to other files or the network.
 _LOCAL = {"protocol_whitelist": "file", "format_whitelist": "avi,mov,matroska,asf"}
+# Cameras write tags in any encoding. PyAV 19 lets them pass and has dropped this option, but needs Python 3.11.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        with av.open(f"file:{path}", container_options=_LOCAL, metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", "r", container_options=_LOCAL, **_ANY_TAGS) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise damaged(path, "it holds no video")
             yield container, container.streams.video[0]
@@ -33,7 +35,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
 
 def open_series(path: Path) -> Series:
     with _opened(path) as (container, stream):
-        check_frame_size(path, stream.width, stream.height)
+        check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         if stream.sample_aspect_ratio not in (None, 0, 1):
             raise InputError(f"The pixels of {path} are not square. Export it with square pixels.")
         rate = stream.average_rate or stream.guessed_rate
