@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,16 @@ from hfm_vtk.core.spectral import BOX_SIDE, PeriodicBox
 MOST_UNRESOLVED = 2e-3
 
 
-def decaying_vortices(box: PeriodicBox, state: np.ndarray, times: np.ndarray, fluid: tuple[float, float]) -> GridFlow:
-    """A window of half the box's side."""
+def decaying_vortices(
+    box: PeriodicBox, state: np.ndarray, times: np.ndarray, fluid: tuple[float, float], source: np.ndarray | float = 0
+) -> GridFlow:
+    """A window of half the box's side. `source` is the spectrum of the rate at which dye is added."""
     along = slice(box.shape[0] // 2)
     window, steps, shares = (slice(None), *[along] * len(box.shape)), [], []
     for interval in np.diff(times, prepend=0):
+        state[-1] += source * interval / 2
         state = box.advance(state, interval)
+        state[-1] += source * interval / 2
         steps.append(
             np.concatenate([box.fields(state[:-1]), [box.pressure(state)], box.fields(state[-1:])])[window].copy()
         )
@@ -48,6 +53,30 @@ def smooth_3d() -> GridFlow:
     state = box.random_state(rng, wavenumber=1.3)
     state[-1] = box.random_state(rng, wavenumber=1.0)[-1]
     return decaying_vortices(box, state, np.linspace(0, 1.2, 41), fluid)
+
+
+def troubled_vortices(trouble: str) -> GridFlow:
+    """With dye in a corner only, or with a source of dye that the equations do not know."""
+    fluid = (0.01, 0.01)
+    box = PeriodicBox(2, 192, *fluid)
+    state = box.random_state(np.random.default_rng(13), wavenumber=2.0)
+    x, y = np.indices(box.shape) * BOX_SIDE / box.shape[0]
+    times = np.linspace(0, 0.6, 41)
+    if trouble == "source":
+        nozzle = 6 * box.fields(state[-1]).std() * np.exp(-((x - 1.5) ** 2 + (y - 1.7) ** 2) / 0.1)
+        return decaying_vortices(box, state, times, fluid, box.spectrum(nozzle))
+    across = (np.sin((x - 0.8) / 2) ** 2 + np.sin((y - 0.8) / 2) ** 2) / 0.1
+    state[-1] = box.spectrum(np.exp(-(across**2)) * (1 + np.sin(5 * x) * np.sin(4 * y)))
+    return decaying_vortices(box, state, times, fluid)
+
+
+def slice_of_3d() -> GridFlow:
+    """One plane of a fully 3D flow, which the 2D equations cannot explain."""
+    flow = smooth_3d()
+    plane = flow.dye.shape[-1] // 2
+    return replace(
+        flow, centres=flow.centres[:2], dye=flow.dye[..., plane], truth=lambda k: flow.truth(k)[[0, 1, 3], ..., plane]
+    )
 
 
 def womersley() -> GridFlow:
@@ -129,6 +158,9 @@ def main() -> None:
         "womersley": womersley,
         "passing": lambda: passing_vortices(options.duration),
         "passing_long": lambda: passing_vortices(10 * options.duration),
+        "corner": lambda: troubled_vortices("corner"),
+        "source": lambda: troubled_vortices("source"),
+        "slice": slice_of_3d,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")

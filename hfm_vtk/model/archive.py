@@ -69,3 +69,8 @@ def nest(folder: str, arrays: dict[str, Any]) -> dict[str, Any]:
 
 def within(folder: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {name[len(folder) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{folder}/")}
+
+
+def listed(folder: str, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
+    """The arrays of a folder whose names are 0, 1, and so on."""
+    return [arrays[f"{folder}/{k}"] for k in range(len(within(folder, arrays)))]

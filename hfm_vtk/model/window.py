@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.network import Derivatives, blocks_of, propagate
 from ..core.scales import Scales
-from .archive import nest, within
+from .archive import listed, nest, within
 
 _CHUNK = 1024  # points at a time: a layer's rows then stay in the cache
 
@@ -60,10 +60,8 @@ class Window:
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("a window holds numbers that are not finite")
         scales: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in within("scales", arrays).items()}
-        networks = {}
-        for name in {key.split("/")[0] for key in within("networks", arrays)}:
-            layers = within(f"networks/{name}", arrays)
-            networks[name] = [layers[str(k)] for k in range(len(layers))]
+        names = {key.split("/")[0] for key in within("networks", arrays)}
+        networks = {name: listed(f"networks/{name}", arrays) for name in names}
         first, last = arrays["span"].tolist()
         window = cls((first, last), Scales(**scales), networks)
         # Layers that do not fit together fail here, and not in the middle of a user's job.

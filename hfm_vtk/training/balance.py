@@ -32,10 +32,14 @@ class Balance:
         self.latest.copy_(measures)
         self.averages.lerp_(measures, SMOOTHING)
 
+    def trust(self) -> float:
+        """The share of its full weight that noise has left the data."""
+        return float(self.weights[0]) / WEIGHTS["misfit"]
+
     def floor(self) -> Tensor:
         """What a fit cannot get rid of: its residuals, and the little of the noise that does not average out."""
         now = Measures(*self.averages)
-        return (self.weights[:4] * torch.stack([0.02 * now.misfit, now.transport, now.momentum, now.continuity])).sum()
+        return (self.weights[:4] * torch.stack([0.004 * now.misfit, now.transport, now.momentum, now.continuity])).sum()
 
     def follow(self, viscosity: Tensor) -> Tensor:
         """The noise, the speed and the sizes of the terms. Returns the factors by which the gains grew."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.snapshots import Snapshots
-from ..model.archive import nest, open_archive, within, write_archive
+from ..model.archive import listed, nest, open_archive, within, write_archive
 from ..model.model import Model
 from ..model.window import Window
 from .outcome import Outcome
@@ -25,6 +25,7 @@ class Journal:
 
     outcomes: list[Outcome] = field(default_factory=list)
     state: list[np.ndarray] = field(default_factory=list)  # the trainer's, if the last outcome is of a stage under way
+    fitted: list[np.ndarray] = field(default_factory=list)  # the trainer's state at the end of the last window's fit
     seconds: float = 0.0
 
 
@@ -47,7 +48,8 @@ def write_checkpoint(path: Path, model: Model, journal: Journal, stages: list[St
     for k, outcome in enumerate(journal.outcomes):
         for j, window in enumerate([outcome.window, *outcome.trail]):
             arrays.update(nest(f"journal/{k}/{j}", window.to_arrays()))
-    arrays.update(nest("state", {str(k): array for k, array in enumerate(journal.state)}))
+    for name, state in (("state", journal.state), ("fitted", journal.fitted)):
+        arrays.update(nest(name, {str(k): array for k, array in enumerate(state)}))
     header["journal"] = {
         "outcomes": [[part.facts, len(part.trail)] for part in journal.outcomes],
         "stages": [[stage.snapshots.start, stage.snapshots.stop, asdict(stage.size)] for stage in stages],
@@ -71,8 +73,7 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -
         for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
             window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
             outcomes.append(Outcome(window, facts, trail))
-        state = within("state", arrays)
-        journal = Journal(outcomes, [state[str(k)] for k in range(len(state))], record["seconds"])
+        journal = Journal(outcomes, listed("state", arrays), listed("fitted", arrays), record["seconds"])
         return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
 
 

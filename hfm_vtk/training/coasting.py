@@ -14,16 +14,16 @@ _LAST_SHARE = 0.15  # of the full rate; below it the coasting dies away, so that
 
 
 class Coasting:
-    def __init__(self, weights: list[Tensor], gain: float) -> None:
-        self._weights, self._gain = weights, gain
+    def __init__(self, weights: list[Tensor]) -> None:
+        self._weights = weights
         self.drifts = [0 * stack for stack in weights]  # the mean move of a step
 
     def begin_round(self) -> None:
         self._starts = [stack.clone() for stack in self._weights]
 
-    def end_round(self, share: float, taken: int, steps: int) -> None:
+    def end_round(self, gain: float, share: float, taken: int, steps: int) -> None:
         span = min(max(taken / 8, _LEAST_SPAN), _MOST_SPAN)
-        gain = self._gain * (span / _LEAST_SPAN) ** 0.6 * min(taken / _WARM_UP_STEPS, 1) * min(share / _LAST_SHARE, 1)
+        gain *= (span / _LEAST_SPAN) ** 0.6 * min(taken / _WARM_UP_STEPS, 1) * min(share / _LAST_SHARE, 1)
         for weights, start, drift in zip(self._weights, self._starts, self.drifts):
             drift.lerp_((weights - start) / steps, steps / span)
             weights.add_(drift, alpha=gain * steps)

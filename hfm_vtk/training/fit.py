@@ -10,7 +10,6 @@ from threading import Event
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from ..core.errors import InputError
 from ..core.settings import Settings
@@ -35,11 +34,12 @@ from .timing import true_times
 from .trainer import Trainer
 from .uncertainty import TRAIL
 
-_CLOSING_SECONDS = 0.7  # kept back from a window for its uncertainty
-_EXIT_SECONDS = 0.5  # and from the whole, for saving and for Python to close
+_CLOSING_SECONDS = 0.6  # kept back from a window for its uncertainty
+_EXIT_SECONDS = 0.3  # and from the whole, for saving and for Python to close
 _EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
 # Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero.
-_FLUID_HELD = 0.1
+_FLUID_HELD, _FLUID_HELD_LONGEST = 0.1, 0.5  # shares of the fit
+_FORMING_STEPS = 1500
 _HISTORY_ROWS = 100  # of a stage
 
 
@@ -130,13 +130,13 @@ class Fit:
         outcome = Outcome(trainer.window(), {"steps": 0, "done": 0.0, "history": []}, [])
         if journal.state:
             outcome = journal.outcomes[number]
-            for tensor, array in zip(trainer.state(), journal.state):
-                tensor.copy_(torch.from_numpy(array))
+            trainer.restore(journal.state)
         budget = self._budget(number, outcome.facts["steps"], outcome.facts["done"])
         recovery = Recovery(trainer, outcome.facts.get("setbacks", 0))
         while budget.done < 1:
             rate, count = budget.next_round(stage.size.round)
-            trainer.fluid.released.fill_(stage.role is not Role.FIT or budget.done > _FLUID_HELD)
+            formed = budget.done > (_FLUID_HELD if budget.taken > _FORMING_STEPS else _FLUID_HELD_LONGEST)
+            trainer.fluid.released.fill_(stage.role is not Role.FIT or formed)
             trainer.run_round(rate * recovery.caution, budget.taken, count)
             budget.spend(count)
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
@@ -146,12 +146,13 @@ class Fit:
             self._observe(number, trainer, budget, outcome)
             if stopped or saving:
                 self._note(number, trainer, outcome)
-                journal.state = [tensor.cpu().numpy().copy() for tensor in trainer.state()]
+                journal.state = trainer.as_arrays()
                 if stopped:
                     return
                 self._save()
         journal.state, seen = [], self._note(number, trainer, outcome)
         if stage.role is Role.FIT:
+            journal.fitted = trainer.as_arrays()
             require_informative(journal.outcomes[number].facts)
             if not self.snapshots.steady:
                 require_followed(self._change, journal.outcomes[number].facts)
@@ -185,6 +186,9 @@ class Fit:
         )
         if start := fit.window if fit else stage.start:
             trainer.start_from(start)
+        if fit and stage.role is Role.LURED:
+            # With fresh multipliers and focus the flow would move, lure or no lure.
+            trainer.go_on_from(self.journal.fitted, fit.facts["steps"])
         return trainer
 
     def _coefficient(self, name: str, role: Role, fit: Outcome | None) -> Coefficient:

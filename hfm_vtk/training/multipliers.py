@@ -6,6 +6,8 @@ the error of a speed that is too low adds up. So the cells' means may be pressed
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,7 +15,7 @@ from torch import Tensor
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
 RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
 GAIN = 30.0  # how much harder a cell's mean is pressed in the end
-LK = 0
+_FIRST_MEMORY = 25  # steps
 _WHOLE = 2.0**16
 
 
@@ -34,10 +36,14 @@ class Multipliers:
 
     def update(self, residuals: Tensor) -> None:
         """Take in the residuals at the points last pulled on."""
-        (steps, points), cells = self._cells.shape, self._cells.flatten()
+        points, cells = self._cells.shape[1], self._cells.flatten()
         occupied = torch.zeros_like(self.values[0]).index_fill_(0, cells, 1).sum()
         # In whole numbers, since a GPU adds floats up in no fixed order.
         parts = (residuals.swapaxes(0, 1) * (self._volumes * (occupied * _WHOLE))).long().flatten(1)
         sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
-        self.n = getattr(self, "n", 0) + steps
-        self.values.mul_(1 - steps * max(RATE / GAIN, LK / (self.n + 100))).add_(sums, alpha=RATE / (points * _WHOLE))
+        self.values.add_(sums, alpha=RATE / (points * _WHOLE))
+
+    def fade(self, taken: int, steps: int) -> None:
+        """Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot."""
+        memory = min(_FIRST_MEMORY * ((taken + 100) / 100) ** 1.25, GAIN / RATE)
+        self.values.mul_(math.exp(-steps / memory))

@@ -14,6 +14,8 @@ from .backend import Device
 from .coasting import Coasting
 from .soap import Pace, optimise
 
+MOST_GAIN = 3.0  # of a hidden layer, as the RMS length of its rows; with much more, a network of sines turns chaotic
+
 
 class Outputs(NamedTuple):
     """In the arrays of the device's backend."""
@@ -29,6 +31,7 @@ class Round(NamedTuple):
     share: float  # of that
     taken: int  # steps so far
     steps: int
+    coasting: float = 0  # its gain
 
 
 def random_layers(sizes: list[int], frequency: float, generator: torch.Generator) -> list[Tensor]:
@@ -44,13 +47,13 @@ def random_layers(sizes: list[int], frequency: float, generator: torch.Generator
 class Network:
     """Autograd would keep and walk every intermediate; this pass works in place, on what `propagate` taped."""
 
-    def __init__(self, layers: list[Tensor], directions: Tensor | None, device: Device, coasting: float = 0) -> None:
+    def __init__(self, layers: list[Tensor], directions: Tensor | None, device: Device) -> None:
         """Without directions, it gives values only."""
         self.optimisers, self.layers, self.gradients = optimise([layer.to(device.place) for layer in layers])
         self._backend, self._team, array = device.backend, device.team, device.backend.array
         self._layers, self._gradients = list(map(array, self.layers)), list(map(array, self.gradients))
-        self.directions, self.coasting, self._derivatives, self._blocks = directions, coasting, None, 0
-        self._pace, self._coasting = Pace(device.place), Coasting([soap.weights for soap in self.optimisers], coasting)
+        self.directions, self._derivatives, self._blocks = directions, None, 0
+        self._pace, self._coasting = Pace(device.place), Coasting([soap.weights for soap in self.optimisers])
         if directions is not None:
             self._derivatives = Derivatives(array(directions.to(device.place)), len(directions) - 1)
             self._blocks = len(directions) + 1
@@ -80,7 +83,9 @@ class Network:
         self._steps += 1
 
     def end_round(self) -> None:
-        self._coasting.end_round(self._round.share, self._round.taken, self._round.steps)
+        self._coasting.end_round(self._round.coasting, self._round.share, self._round.taken, self._round.steps)
+        for layer in self.layers[1:-1]:
+            layer[:, :-1] *= (MOST_GAIN * math.sqrt(len(layer)) / layer[:, :-1].norm()).clamp(max=1)
         for soap in self.optimisers:
             soap.turn_bases()
 

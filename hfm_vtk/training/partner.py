@@ -76,7 +76,7 @@ class Partner:
         self.recall()
         self._network, self._away = network, self._ready.is_set()
         if self._away:
-            self.begin("hold", network.as_arrays(), network.directions, network.coasting, _state_of(network))
+            self.begin("hold", network.as_arrays(), network.directions, _state_of(network))
 
     def recall(self) -> None:
         if self._away:
@@ -108,8 +108,8 @@ def serve(questions: IO[bytes], answers: IO[bytes]) -> None:
         while True:
             method, arguments = pickle.load(questions)
             if method == "hold":
-                layers, directions, coasting, state = arguments
-                network = Network(list(map(torch.from_numpy, layers)), directions, device, coasting)
+                layers, directions, state = arguments
+                network = Network(list(map(torch.from_numpy, layers)), directions, device)
                 _restore(network, state)
                 continue
             result = _state_of(network) if method == "state" else getattr(network, method)(*arguments)

@@ -63,8 +63,8 @@ class Trainer:
         self.generator = torch.Generator(device.place)
         start, directions = torch.Generator().manual_seed(seed), torch.from_numpy(scales.directions)
         self.dye, self.flow = (
-            Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device, gain)
-            for hidden, outputs, gain in ((size.dye, 1, DYE_COASTING), (size.flow, scales.dimension + 1, FLOW_COASTING))
+            Network(random_layers([len(directions), *hidden, outputs], FREQUENCY, start), directions, device)
+            for hidden, outputs in ((size.dye, 1), (size.flow, scales.dimension + 1))
         )
         for network in (self.dye, self.flow):
             network.layers[0][:, 0] *= size.quickness
@@ -76,6 +76,7 @@ class Trainer:
         self._lighting = self._networks.get("lighting")
         self._lure = Lure(scales.dimension, start, device.place) if lured else None
         self._full_round: Callable[[], None] | None = None
+        self._earlier_steps = 0
 
     def state(self) -> list[Tensor]:
         """Every tensor that training changes. Checkpoints keep them in this order, so new ones go last."""
@@ -83,6 +84,18 @@ class Trainer:
         state = [self.focus.scores, *self.balance.state(), self.multipliers.values, *self.fluid.state()]
         state += [tensor for network in self._networks.values() for tensor in network.state()]
         return [*state, *self.dye.drifts, *self.flow.drifts]
+
+    def restore(self, state: list[np.ndarray]) -> None:
+        for tensor, array in zip(self.state(), state):
+            tensor.copy_(torch.from_numpy(array))
+
+    def go_on_from(self, state: list[np.ndarray], steps: int) -> None:
+        """From where another trainer ended, after so many steps."""
+        self.restore(state)
+        self._earlier_steps = steps
+
+    def as_arrays(self) -> list[np.ndarray]:
+        return [tensor.cpu().numpy().copy() for tensor in self.state()]
 
     def start_from(self, window: Window) -> None:
         for name, network in self._networks.items():
@@ -111,11 +124,13 @@ class Trainer:
     def run_round(self, share: float, taken: int, steps: int) -> None:
         """After `taken` steps, a few more at this share of the full rate, with no visit to the host in between."""
         partner, round = self._partner, Round(self.size.rate, share, taken, steps)
-        others = [network for network in self._networks.values() if network is not self.flow]
         partner.hold(self.flow)
-        partner.begin("begin_round", round)
-        for network in others:
-            network.begin_round(round)
+        partner.begin("begin_round", round._replace(coasting=FLOW_COASTING))
+        # The way to a closer fit of the noise is a long, flat valley too.
+        self.dye.begin_round(round._replace(coasting=DYE_COASTING * self.balance.trust() ** 0.3))
+        if self._lighting:
+            self._lighting.begin_round(round)
+        self.multipliers.fade(self._earlier_steps + taken, steps)
         self.fluid.pace.set(share * round.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.
         seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])
@@ -128,8 +143,9 @@ class Trainer:
                 self._full_round = self.device.capture(partial(self.take_steps, self.size.round), self.generator)
         partner.begin("end_round")
         partner.begin("shrink_outputs", self._rebalance())
-        for network in others:
-            network.end_round()
+        self.dye.end_round()
+        if self._lighting:
+            self._lighting.end_round()
 
     def take_steps(self, count: int) -> None:
         loss, partner = self.loss, self._partner

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -55,6 +57,8 @@ def program(context: click.Context) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the program and return its exit status. Whatever the user can mend is one line on standard error."""
+    # Or Python would spend half a second on its way out, searching PyTorch's objects for garbage.
+    atexit.register(gc.freeze)
     try:
         # Commands get the program's start as the context's object: --seconds counts from it.
         return program.main(arguments, "hfm-vtk", standalone_mode=False, obj=time.monotonic()) or 0
