@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
-RATE = 0.005  # faster, and the multipliers ring against the optimiser's momentum
+RATE = 0.008  # faster, and the multipliers ring against the optimiser's momentum
 GAIN = 30.0  # how much harder a cell's mean is pressed in the end
 _FIRST_MEMORY = 25  # steps
 _WHOLE = 2.0**16
@@ -26,6 +26,7 @@ class Multipliers:
         self._box = torch.as_tensor(box, device=device)
         self._strides = self._across ** torch.arange(inputs, device=device)
         self.values = torch.zeros(inputs + 1, self._across**inputs, device=device)
+        self._rate = torch.zeros((), device=device)
 
     def pulls(self, inputs: Tensor, volumes: Tensor) -> Tensor:
         """The pull on each residual of a round, (steps, equations, n)."""
@@ -41,9 +42,11 @@ class Multipliers:
         # In whole numbers, since a GPU adds floats up in no fixed order.
         parts = (residuals.swapaxes(0, 1) * (self._volumes * (occupied * _WHOLE))).long().flatten(1)
         sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
-        self.values.add_(sums, alpha=RATE / (points * _WHOLE))
+        self.values.add_(sums * self._rate, alpha=1 / (points * _WHOLE))
 
-    def fade(self, taken: int, steps: int) -> None:
-        """Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot."""
-        memory = min(_FIRST_MEMORY * ((taken + 100) / 100) ** 1.25, GAIN / RATE)
-        self.values.mul_(math.exp(-steps / memory))
+    def begin_round(self, share: float, taken: int, steps: int) -> None:
+        """They slow down with the networks, or they would set the speed swinging as the fit ends."""
+        self._rate.fill_(share * RATE)
+        # Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot.
+        memory = _FIRST_MEMORY * (1 + taken / 100) ** 1.25
+        self.values.mul_(math.exp(-steps * max(share * RATE / GAIN, 1 / memory)))

@@ -130,7 +130,7 @@ class Trainer:
         self.dye.begin_round(round._replace(coasting=DYE_COASTING * self.balance.trust() ** 0.3))
         if self._lighting:
             self._lighting.begin_round(round)
-        self.multipliers.fade(self._earlier_steps + taken, steps)
+        self.multipliers.begin_round(share, self._earlier_steps + taken, steps)
         self.fluid.pace.set(share * round.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.
         seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])
