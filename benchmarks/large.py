@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import argparse
 import subprocess
-import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
@@ -23,13 +24,6 @@ import hfm_vtk
 
 DRIFT = (2, 1)  # pixels a frame, to the right and up
 WAVES = [(2.3, 0.7), (-1.1, 2.9), (3.1, -1.9), (0.6, 1.4)]  # periods across a frame
-# A child's peak counts that of its parent, so a small process stands between.
-PEAK_KIB = """
-import resource, subprocess, sys
-status = subprocess.call(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-sys.exit(status)
-"""
 
 
 def pattern(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -90,17 +84,30 @@ def velocity_error(model: hfm_vtk.Model, size: int) -> float:
     return float(np.sqrt(((found - true) ** 2).sum(1).mean()) / np.linalg.norm(true))
 
 
+def run_with_peak(command: list[str]) -> tuple[subprocess.CompletedProcess[str], int]:
+    """And the sum of the most bytes that the fit's processes each held. Shared libraries count twice."""
+    peaks = {}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):
+                for pid in [process.pid, *Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]:
+                    peaks[pid] = 1024 * int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+            time.sleep(0.1)
+        messages = process.communicate()[1]
+    return subprocess.CompletedProcess(command, process.returncode, "", messages), sum(peaks.values())
+
+
 def measure(kind: str, frames: list[np.ndarray], seconds: float) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "flow.hfm")
         command = [*PRODUCT_COMMAND, *fit_arguments(WRITERS[kind](Path(scratch), frames), path, seconds)]
-        process = subprocess.run([sys.executable, "-c", PEAK_KIB, *command], capture_output=True, text=True)
+        process, peak = run_with_peak(command)
         if process.returncode:
             return f"failed: {last_words(process)}"
         model, model_bytes = hfm_vtk.load(path), path.stat().st_size
     return (
         f"first step by {model.history['seconds'][0]:.1f} s, "
-        f"peak memory {int(process.stdout.split()[-1]) * 1024 / 1e6:.0f} MB, "
+        f"peak memory {peak / 1e6:.0f} MB, "
         f"{steps_a_second(model):.1f} steps a second, model {model_bytes / 1e6:.2f} MB, "
         f"velocity error {velocity_error(model, len(frames[0])):.2%}"
     )

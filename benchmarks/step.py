@@ -23,7 +23,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import hfm_vtk
 from hfm_vtk.core.spectral import solve_flow
-from hfm_vtk.training.backend import Device
+from hfm_vtk.training.backend import CpuBackend
 from hfm_vtk.training.trainer import Trainer
 
 # Where the left factor stands among each product's arguments.
@@ -58,8 +58,8 @@ def durations(work: Callable[[], Any], seconds: float) -> list[float]:
 def best_product_rate() -> float:
     """Operations a second in a large float32 product, at the best try of NumPy, PyTorch or the trainer's kernel."""
     left, right = torch.rand(2, 1024, 1024)
-    products = [partial(multiply, left, right.T) for multiply in (torch.mm, Device("cpu").backend.matmul)]
-    products.append(partial(np.matmul, left.numpy(), right.numpy()))
+    products = [partial(multiply, left.numpy(), right.numpy().T) for multiply in (np.matmul, CpuBackend().matmul)]
+    products.append(partial(torch.mm, left, right.T))
     return 2 * len(left) ** 3 / min(min(durations(product, 0.5)) for product in products)
 
 
@@ -107,6 +107,8 @@ def report(dimension: int, budget: float, peaks: dict[int, float], seconds: floa
             print(f"\n{dimension}D, --seconds {budget:g}: {size}")
             print(f"{count.operations / size.round / 1e6:.0f} MFLOP a step in matrix products")
             print_profile(one_round, size.round)
+        else:
+            durations(one_round, 4)  # while the second process starts
         taken = statistics.median(durations(one_round, seconds))
         rate = count.operations / taken
         print(

@@ -25,7 +25,7 @@ def partners(monkeypatch, threads):
     def wait(partner):
         enter(partner)
         if partner._process:
-            assert partner._ready.wait(120)
+            assert partner._ready.wait(60)
             started.append(partner._process)
         return partner
 
@@ -38,7 +38,9 @@ def fit():
     return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, steps=250, device="cpu", progress=False)
 
 
-def test_two_processes_give_the_very_model_of_one(partners, threads):
+def test_two_processes_give_the_very_model_of_one(partners, threads, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "signal.py").write_text("raise SystemExit('a script of the user was run')")
     shared = fit()
     threads(1)
     alone = fit()

@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 
+def over_diffusion(speed: float, size: float, coefficient: float) -> float | None:
+    """The Reynolds or the Péclet number; None if it is infinite."""
+    return speed * size / coefficient if coefficient else None
+
+
 def flow_numbers(speed: float, size: float, viscosity: float | None, diffusivity: float | None) -> str:
     """The Reynolds and Péclet numbers, as far as the fluid is known."""
     numbers = [
-        f"{name} number {f'{speed * size / value:.3g}' if value else 'infinite'}"
+        f"{name} number {f'{over_diffusion(speed, size, value):.3g}' if value else 'infinite'}"
         for name, value in (("Reynolds", viscosity), ("Péclet", diffusivity))
         if value is not None
     ]

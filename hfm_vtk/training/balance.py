@@ -16,6 +16,7 @@ WEIGHTS = {"misfit": 30.0, "transport": 1.0, "momentum": 0.2, "continuity": 1.0,
 NOISE = 0.03  # over the concentration's spread; data with more weighs less, by the square
 WAIT = 300.0  # about the squared rate of change of the liveliest dye that a window holds
 SMOOTHING = 0.1  # of the running measures, a round
+_SUPPLE_STEPS, _MOST_STIFFNESS = 5000, 8
 
 
 class Balance:
@@ -41,7 +42,7 @@ class Balance:
         now = Measures(*self.averages)
         return (self.weights[:4] * torch.stack([0.004 * now.misfit, now.transport, now.momentum, now.continuity])).sum()
 
-    def follow(self, viscosity: Tensor) -> Tensor:
+    def follow(self, viscosity: Tensor, taken: int) -> Tensor:
         """The noise, the speed and the sizes of the terms. Returns the factors by which the gains grew."""
         now, before = Measures(*self.averages), self.gains.clone()
         target = 0.7 * now.least_speed()
@@ -52,12 +53,14 @@ class Balance:
         # Only what may be noise lowers the data's weight, and only as far as the transport equation can take over.
         unfitted = (now.misfit - self._most_noise).clamp(min=0)
         credit = NOISE**2 + 0.1 * now.transport / now.transport_terms + unfitted
+        # The flow's equations are exact and the data is not, so they weigh more once the networks can satisfy them.
+        stiffness = min(max(taken / _SUPPLE_STEPS, 1) ** 1.5, _MOST_STIFFNESS)
         sizes = (
             (now.misfit / credit).clamp(min=1),
             # A blank dye has no residual, so transport waits until the dye has been learnt.
             now.transport_terms + 1e-3 * unit + WAIT * unfitted,
-            now.momentum_terms + 0.4 * unit**2,
-            now.continuity_terms + 0.2 * unit,
+            (now.momentum_terms + 0.4 * unit**2) / stiffness,
+            (now.continuity_terms + 0.2 * unit) / stiffness,
             2 * unit,
         )
         self.weights.copy_(torch.stack([weight / size for weight, size in zip(WEIGHTS.values(), sizes)]))

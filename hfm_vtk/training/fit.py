@@ -98,6 +98,7 @@ class Fit:
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
         self._times = true_times(snapshots)
+        self._steps_before = course.start.record["steps"] // len(course.start.windows) if course.start else 0
         self._pools: Pools | None = None
 
     def run(self, stop: Event) -> Model:
@@ -184,11 +185,13 @@ class Fit:
             self._partner,
             stage.role is Role.LURED,
         )
-        if start := fit.window if fit else stage.start:
-            trainer.start_from(start)
-        if fit and stage.role is Role.LURED:
+        if fit:
+            trainer.start_from(fit.window, self._steps_before + fit.facts["steps"])
+        elif stage.start:
+            trainer.start_from(stage.start, self._steps_before)
+        if stage.role is Role.LURED:
             # With fresh multipliers and focus the flow would move, lure or no lure.
-            trainer.go_on_from(self.journal.fitted, fit.facts["steps"])
+            trainer.restore(self.journal.fitted)
         return trainer
 
     def _coefficient(self, name: str, role: Role, fit: Outcome | None) -> Coefficient:

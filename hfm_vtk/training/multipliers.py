@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
-RATE = 0.008  # faster, and the multipliers ring against the optimiser's momentum
-GAIN = 30.0  # how much harder a cell's mean is pressed in the end
-_FIRST_MEMORY = 25  # steps
+RATE = 0.01  # faster, and the multipliers ring against the optimiser's momentum
+# In steps. Times the rate, it is how much harder a cell's mean is pressed. More would enforce the data's own errors.
+_FIRST_MEMORY, _LATE_MEMORY = 20, 3000
 _WHOLE = 2.0**16
 
 
@@ -46,7 +46,7 @@ class Multipliers:
 
     def begin_round(self, share: float, taken: int, steps: int) -> None:
         """They slow down with the networks, or they would set the speed swinging as the fit ends."""
-        self._rate.fill_(share * RATE)
+        self._rate.fill_(share**0.5 * RATE)
         # Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot.
-        memory = _FIRST_MEMORY * (1 + taken / 100) ** 1.25
-        self.values.mul_(math.exp(-steps * max(share * RATE / GAIN, 1 / memory)))
+        early = _FIRST_MEMORY * (1 + taken / 100) ** 1.25
+        self.values.mul_(math.exp(-steps / min(early, max(_LATE_MEMORY, taken / 8))))

@@ -13,7 +13,7 @@ _SUSPECTS = 0.01  # the share of the samples, at each end of the values, that ma
 _NEIGHBOURS = 6
 _PROBES = 2000
 _MOST_POINTS = 100_000  # in a search tree; more only cost time
-_MOST_PAIRS = 12  # of snapshots, for one lag
+_STARTS = 4  # snapshots from which the lags are counted
 
 
 class Finder:
@@ -71,7 +71,7 @@ def measure_change(snapshots: Snapshots) -> Change:
     places = first[rng.integers(len(first), size=_PROBES)]
     lags = [lag for lag in 2 ** np.arange(16) if lag < count]
     # Runs of 1, 2, 4... steps from a few starts give every lag from few snapshots.
-    starts = np.unique(np.linspace(0, (count - 1) // 2, _MOST_PAIRS // 3).astype(int))
+    starts = np.unique(np.linspace(0, (count - 1) // 2, _STARTS).astype(int))
     steps = sorted({int(start + lag) for start in starts for lag in [0, *lags] if start + lag < count})
     values, nearby, searched = {}, [], (first[:0], first[:0])
     for step in steps:

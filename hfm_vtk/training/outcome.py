@@ -9,6 +9,7 @@ import numpy as np
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
+from ..model.summary import over_diffusion
 from ..model.window import Window
 from .backend import Device
 from .diagnosis import contradiction, doubts, upper_bound
@@ -77,8 +78,8 @@ def assemble(snapshots: Snapshots, settings: Settings, best: list[Outcome], reco
         "inferred": inferred,
         "speed": speed,
         "size": size,
-        "reynolds": speed * size / fluid["viscosity"],
-        "peclet": speed * size / fluid["diffusivity"] if fluid["diffusivity"] else None,
+        "reynolds": over_diffusion(speed, size, fluid["viscosity"]),
+        "peclet": over_diffusion(speed, size, fluid["diffusivity"]),
         "misfit": _root_mean([part.sizes.misfit for part in best]),
         "residuals": residuals,
         "expected_error": expected_error,

@@ -25,12 +25,13 @@ from .network import Network
 _READY = b"ready\n"
 # Not multiprocessing, which would run the user's script again. Signals are for the fit, which closes the pipe.
 _PROGRAM = f"""
-import os, signal, sys
+import sys
+sys.path[:] = sys.argv[1:]  # first, or a signal.py in the working folder would be run
+import os, signal
 for name in (signal.SIGINT, signal.SIGTERM):
     signal.signal(name, signal.SIG_IGN)
 answers = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
-sys.path[:] = sys.argv[1:]
 from {__name__} import serve
 serve(sys.stdin.buffer, answers)
 """

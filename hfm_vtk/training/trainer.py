@@ -89,22 +89,19 @@ class Trainer:
         for tensor, array in zip(self.state(), state):
             tensor.copy_(torch.from_numpy(array))
 
-    def go_on_from(self, state: list[np.ndarray], steps: int) -> None:
-        """From where another trainer ended, after so many steps."""
-        self.restore(state)
-        self._earlier_steps = steps
-
     def as_arrays(self) -> list[np.ndarray]:
         return [tensor.cpu().numpy().copy() for tensor in self.state()]
 
-    def start_from(self, window: Window) -> None:
+    def start_from(self, window: Window, steps: int) -> None:
+        """From networks that have taken so many steps."""
+        self._earlier_steps = steps
         for name, network in self._networks.items():
             for layer, values in zip(network.layers, window.networks.get(name, [])):
                 layer.copy_(torch.from_numpy(values))
         # The weights of the loss must suit these networks from the first step on.
         self.balance.averages.copy_(self.look(self.generator.manual_seed(0))[0])
         for _ in range(100):
-            self.flow.shrink_outputs(self._rebalance())
+            self.flow.shrink_outputs(self._rebalance(0))
 
     def look(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """Measures on held-out samples and evenly drawn points; those points; and the dye's gradient there."""
@@ -142,7 +139,7 @@ class Trainer:
             if not self._full_round:
                 self._full_round = self.device.capture(partial(self.take_steps, self.size.round), self.generator)
         partner.begin("end_round")
-        partner.begin("shrink_outputs", self._rebalance())
+        partner.begin("shrink_outputs", self._rebalance(taken))
         self.dye.end_round()
         if self._lighting:
             self._lighting.end_round()
@@ -183,8 +180,8 @@ class Trainer:
             parts += self._lure.draw(points, self.balance.floor())
         return [Batch(*step) for step in zip(*map(self.device.backend.array, parts))]
 
-    def _rebalance(self) -> Array:
-        return self.device.backend.array(self.balance.follow(self.fluid.values[0]))
+    def _rebalance(self, taken: int) -> Array:
+        return self.device.backend.array(self.balance.follow(self.fluid.values[0], self._earlier_steps + taken))
 
     def _measure(self, misfit: Array, fields: Fields, volumes: Array = 1) -> Tensor:
         measures = measure(misfit, fields.terms, fields.dye, fields.velocity, volumes)
