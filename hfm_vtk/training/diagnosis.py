@@ -97,9 +97,13 @@ def contradiction(name: str, given: float, preferred: float, is_bound: bool) -> 
     )
 
 
+def poorly_explained(residuals: dict[str, float]) -> bool:
+    return max(residuals["transport"], residuals["continuity"]) > _POOR_RESIDUAL
+
+
 def doubts(residuals: dict[str, float], expected_error: float, dimension: int) -> list[str]:
     sentences = []
-    if residuals["transport"] > _POOR_RESIDUAL or residuals["continuity"] > _POOR_RESIDUAL:
+    if poorly_explained(residuals):
         plane = "a slice through a 3D flow, " if dimension == 2 else ""
         sentences.append(
             f"The equations explain the dye poorly. Likely causes: a source of dye inside the region, {plane}"

@@ -29,17 +29,14 @@ from .plan import Role, plan_stages
 from .pools import Pools, fill_pools
 from .recovery import Recovery
 from .sizing import default_seconds
-from .survey import Survey, survey
+from .survey import survey
 from .timing import true_times
 from .trainer import Trainer
-from .uncertainty import TRAIL
+from .uncertainty import TRAIL, at_several_times
 
 _CLOSING_SECONDS = 0.6  # kept back from a window for its uncertainty
 _EXIT_SECONDS = 0.3  # and from the whole, for saving and for Python to close
 _EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
-# Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero.
-_FLUID_HELD, _FLUID_HELD_LONGEST = 0.1, 0.5  # shares of the fit
-_FORMING_STEPS = 1500
 _HISTORY_ROWS = 100  # of a stage
 
 
@@ -136,8 +133,8 @@ class Fit:
         recovery = Recovery(trainer, outcome.facts.get("setbacks", 0))
         while budget.done < 1:
             rate, count = budget.next_round(stage.size.round)
-            formed = budget.done > (_FLUID_HELD if budget.taken > _FORMING_STEPS else _FLUID_HELD_LONGEST)
-            trainer.fluid.released.fill_(stage.role is not Role.FIT or formed)
+            if stage.role is Role.FIT:
+                trainer.fluid.hold_while_forming(budget.taken, budget.done)
             trainer.run_round(rate * recovery.caution, budget.taken, count)
             budget.spend(count)
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
@@ -151,14 +148,15 @@ class Fit:
                 if stopped:
                     return
                 self._save()
-        journal.state, seen = [], self._note(number, trainer, outcome)
+        journal.state = []
+        self._note(number, trainer, outcome)
         if stage.role is Role.FIT:
             journal.fitted = trainer.as_arrays()
             require_informative(journal.outcomes[number].facts)
             if not self.snapshots.steady:
                 require_followed(self._change, journal.outcomes[number].facts)
         elif stage.role is Role.LURED:
-            self._judge(number, seen)
+            self._judge(number, at_several_times(trainer.pools.places))
 
     def _trainer(self, number: int) -> Trainer:
         stage, snapshots, settings = self.stages[number], self.snapshots, self.settings
@@ -207,11 +205,11 @@ class Fit:
             stage.role: k for k, stage in enumerate(self.stages) if stage.snapshots == self.stages[number].snapshots
         }
 
-    def _judge(self, number: int, seen: Survey) -> None:
+    def _judge(self, number: int, inputs: np.ndarray) -> None:
         """Give a window's fit its uncertainty, now that it has been probed."""
         outcomes, numbers = self.journal.outcomes, self._numbers(number)
         outcomes[numbers[Role.FIT]] = judged(
-            {role: outcomes[k] for role, k in numbers.items()}, self.settings, seen.inputs, self.device
+            {role: outcomes[k] for role, k in numbers.items()}, self.settings, inputs, self.device
         )
 
     def _budget(self, number: int, taken: int, done: float) -> Budget:
@@ -238,7 +236,7 @@ class Fit:
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
             if _EARLY_CHECK in passed:
-                require_informative({**facts, **survey(trainer).facts})
+                require_informative({**facts, **survey(trainer)})
             outcome.trail.extend(trainer.window() for mark in passed if mark in TRAIL)
             if len(facts["history"]) < _HISTORY_ROWS * budget.done:
                 row = {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, "speed": speed}
@@ -247,10 +245,9 @@ class Fit:
         total = self.settings.seconds or self._seconds() / done
         self.course.report(Status(done, max(total - self._seconds(), 0), misfit, speed, scales.size))
 
-    def _note(self, number: int, trainer: Trainer, outcome: Outcome) -> Survey:
-        seen = survey(trainer)
-        self.journal.outcomes[number:] = [Outcome(trainer.window(), {**outcome.facts, **seen.facts}, outcome.trail)]
-        return seen
+    def _note(self, number: int, trainer: Trainer, outcome: Outcome) -> None:
+        facts = {**outcome.facts, **survey(trainer)}
+        self.journal.outcomes[number:] = [Outcome(trainer.window(), facts, outcome.trail)]
 
     def _model(self) -> Model:
         outcomes = self.journal.outcomes

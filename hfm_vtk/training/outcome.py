@@ -12,7 +12,7 @@ from ..model.model import Model
 from ..model.summary import over_diffusion
 from ..model.window import Window
 from .backend import Device
-from .diagnosis import contradiction, doubts, upper_bound
+from .diagnosis import contradiction, doubts, poorly_explained, upper_bound
 from .measures import Measures
 from .plan import Role
 from .uncertainty import squared_errors, wholly_uncertain, with_uncertainty
@@ -34,7 +34,7 @@ def judged(outcomes: dict[Role, Outcome], settings: Settings, inputs: np.ndarray
     """A window's fit with its uncertainty, from what the probes found."""
     fit, freed = outcomes[Role.FIT], outcomes.get(Role.FREED)
     objections = _contradictions(settings, fit, freed) if freed else {}
-    rival = freed.window if freed and objections else None
+    rival = (freed or fit).window if objections or poorly_explained(fit.sizes.residuals()) else None
     squares = squared_errors(
         fit.window, fit.trail, outcomes[Role.LURED].window, rival, inputs, fit.facts["diffusivity"]
     )

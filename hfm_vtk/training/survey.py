@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,22 +13,17 @@ from .trainer import Trainer
 _LOOKS = 24
 
 
-class Survey(NamedTuple):
-    facts: dict[str, Any]  # ready for JSON
-    inputs: np.ndarray  # (n, 1 + d)
-
-
-def survey(trainer: Trainer) -> Survey:
+def survey(trainer: Trainer) -> dict[str, Any]:
+    """Ready for JSON."""
     generator = torch.Generator(trainer.device.place).manual_seed(0)
-    measures, inputs, gradients = zip(*(trainer.look(generator) for _ in range(_LOOKS)))
+    measures, gradients = zip(*(trainer.look(generator) for _ in range(_LOOKS)))
     gradient = torch.cat(gradients, 1).cpu().double().numpy()
     directions = np.linalg.eigvalsh(gradient @ gradient.T)
     scales = trainer.pools.scales
     viscosity, diffusivity = (value * scales.diffusion for value in trainer.fluid.values.tolist())
-    facts = {
+    return {
         "measures": Measures(*torch.stack(measures).mean(0).tolist())._asdict(),
         "dye_isotropy": float(directions[0] / (directions[-1] + 1e-300)),
         "viscosity": viscosity,
         "diffusivity": diffusivity,
     }
-    return Survey(facts, torch.cat(inputs).cpu().numpy())

@@ -103,14 +103,14 @@ class Trainer:
         for _ in range(100):
             self.flow.shrink_outputs(self._rebalance(0))
 
-    def look(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        """Measures on held-out samples and evenly drawn points; those points; and the dye's gradient there."""
+    def look(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Measures on held-out samples and evenly drawn points, and the dye's gradient there."""
         self._partner.recall()
         drawn = self.pools.places.draw((512,), generator).inputs
         points, inputs, dyes = map(self.device.backend.array, (drawn, *self.pools.held_out.draw((1024,), generator)))
         dye, flow = self.dye.forward(inputs, points), self.flow.forward(points[:0], points)
         fields = self.loss.fields(self._jets(dye, flow, points))
-        return self._measure(dye.plain - dyes.T, fields), drawn, torch.as_tensor(fields.dye.grad[:, 0])
+        return self._measure(dye.plain - dyes.T, fields), torch.as_tensor(fields.dye.grad[:, 0])
 
     def window(self) -> Window:
         self._partner.recall()
