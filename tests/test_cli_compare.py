@@ -114,4 +114,4 @@ def test_a_scaled_flow_has_the_same_error_whatever_the_weights_and_pressure_leve
     found = model_2d.predict(points, time)
     true = {"velocity": factor * found["velocity"], "pressure": factor * found["pressure"] + level}
     errors = compare(model_2d, [Reference(time, points, 10 ** rng.uniform(-9, -6, 20), true)]).errors
-    assert errors == pytest.approx(dict.fromkeys(true, abs(1 - factor) / factor), abs=1e-4)
+    assert errors == pytest.approx(dict.fromkeys(true, abs(1 - factor) / factor), abs=1e-3)

@@ -32,7 +32,7 @@ def test_derived_fields_are_the_derivatives_of_the_velocity(model):
     # The fitted flow is nearly uniform, so it is given something to differentiate.
     model = copy.deepcopy(model)
     last = model.windows[0].networks["flow"][-1]
-    last[:] = 0.03 * np.random.default_rng(0).standard_normal(last.shape)
+    last[:] = 0.12 * np.random.default_rng(0).standard_normal(last.shape)
     points, step = inside(model), 5e-4
     fields = model.predict(points, 0.4)
     gradient = np.zeros((len(points), 3, 3))

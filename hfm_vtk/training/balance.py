@@ -31,7 +31,7 @@ class Balance:
 
     def note(self, measures: Tensor) -> None:
         self.latest.copy_(measures)
-        self.averages.lerp_(measures, SMOOTHING)
+        self.averages.lerp_(self.latest, SMOOTHING)
 
     def trust(self) -> float:
         """The share of its full weight that noise has left the data."""

@@ -16,7 +16,7 @@ from .soap import Pace, Soap
 _START = 0.03
 _HASTE = 3  # against the weights' rate: these two may have decades to go
 # For so many steps or this share of the fit, whichever ends first. A wrong diffusivity soon spoils the flow.
-_HELD = (1500, 0.5), (400, 0.1)
+_HELD = (1500, 0.3), (400, 0.1)
 _STARTS, _LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 

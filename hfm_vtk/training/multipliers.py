@@ -44,9 +44,9 @@ class Multipliers:
         sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
         self.values.add_(sums * self._rate, alpha=1 / (points * _WHOLE))
 
-    def begin_round(self, share: float, taken: int, steps: int) -> None:
+    def begin_round(self, pace: float, taken: int, steps: int) -> None:
         """They slow down with the networks, or they would set the speed swinging as the fit ends."""
-        self._rate.fill_(share**0.5 * RATE)
+        self._rate.fill_(pace * RATE)
         # Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot.
         early = _FIRST_MEMORY * (1 + taken / 100) ** 1.25
         self.values.mul_(math.exp(-steps / min(early, max(_LATE_MEMORY, taken / 8))))

@@ -27,6 +27,7 @@ from .sizing import Size
 
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
 DYE_COASTING, FLOW_COASTING = 4.0, 2.0  # with more, the flow rings against the multipliers
+_SHORT_FITS = 3000, 4000  # steps in all, as the fall of the rate foretells them
 _LIGHTING_WIDTHS, _LIGHTING_FREQUENCY = (16, 16), 1.5
 
 
@@ -121,13 +122,15 @@ class Trainer:
     def run_round(self, share: float, taken: int, steps: int) -> None:
         """After `taken` steps, a few more at this share of the full rate, with no visit to the host in between."""
         partner, round = self._partner, Round(self.size.rate, share, taken, steps)
+        # Coasting and quick multipliers set the flow swinging, and a short fit has no time to settle.
+        boldness = float(np.interp(taken / (1 - share + 1e-9), _SHORT_FITS, (0, 1))) if taken > 100 else 1.0
         partner.hold(self.flow)
-        partner.begin("begin_round", round._replace(coasting=FLOW_COASTING))
+        partner.begin("begin_round", round._replace(coasting=boldness * FLOW_COASTING))
         # The way to a closer fit of the noise is a long, flat valley too.
-        self.dye.begin_round(round._replace(coasting=DYE_COASTING * self.balance.trust() ** 0.3))
+        self.dye.begin_round(round._replace(coasting=boldness * DYE_COASTING * self.balance.trust() ** 0.3))
         if self._lighting:
             self._lighting.begin_round(round)
-        self.multipliers.begin_round(share, self._earlier_steps + taken, steps)
+        self.multipliers.begin_round(share ** (1 - boldness / 2), self._earlier_steps + taken, steps)
         self.fluid.pace.set(share * round.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.
         seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])
