@@ -101,22 +101,32 @@ def running(command, **keywords):
         try:
             yield process
         finally:
+            # ParaView catches SIGTERM to print a stack trace, and can deadlock there.
             process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            process.kill()
+
+
+@contextmanager
+def virtual_screen():
+    """Gives the value for DISPLAY."""
+    command = [program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x950x24"]
+    with running(command, stdout=subprocess.PIPE) as server:
+        yield f":{int(server.stdout.readline())}"
 
 
 @contextmanager
 def paraview_window(folder, events):
     """ParaView with the plugin, playing events of (widget, command, argument)."""
-    paraview, xvfb = program("paraview"), program("Xvfb")
+    paraview = program("paraview")
     (folder / "probe.py").write_text(PROBE.format(plugin=str(plugin_path())))
     lines = (
         f'<pqevent object="pqClientMainWindow/{widget}" command="{command}" arguments={quoteattr(argument)}/>'
         for widget, command, argument in events
     )
     (folder / "events.xml").write_text(f"<pqevents>{''.join(lines)}</pqevents>")
-    screen = [xvfb, "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x950x24"]
-    with running(screen, stdout=subprocess.PIPE) as server, (folder / "messages.txt").open("w") as log:
-        display = f":{int(server.stdout.readline())}"
+    with virtual_screen() as display, (folder / "messages.txt").open("w") as log:
         variables = {**environment(folder), "DISPLAY": display, "XDG_CONFIG_HOME": os.fspath(folder / "config")}
         command = [paraview, "--dr", "--script=probe.py", "--test-script=events.xml"]
         with running(command, cwd=folder, env=variables, stdout=log, stderr=log) as process:

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import subprocess
 import sys
+import time
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
@@ -11,6 +11,7 @@ from cli_runs import Shell
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from real_paraview import program
+from real_window import running, virtual_screen
 
 from hfm_vtk import InputError
 from hfm_vtk.frontends.paraview import install
@@ -31,7 +32,8 @@ SETTINGS = [
 IN_WINDOW = """
 from pathlib import Path
 from paraview import simple
-Path("found").write_text(str(hasattr(simple, "HFMFit")))
+Path("found.part").write_text(str(hasattr(simple, "HFMFit")))
+Path("found.part").replace("found")
 simple.Disconnect()
 """
 
@@ -132,24 +134,26 @@ def test_a_checkout_trains_with_the_python_that_was_remembered(shell, home, monk
     assert install.training_python() == chosen
 
 
-def found_in_the_window(folder):
+def found_in_the_window(folder, ini):
     (folder / "found").unlink(missing_ok=True)
     (folder / "start.py").write_text(IN_WINDOW)
-    ready = '[ -s found ] && grep -q linked-in "$HOME"/.config/ParaView/*.ini'
-    command = f"paraview --script=start.py & until {ready}; do sleep 0.2; done; kill $!"
-    subprocess.run(["xvfb-run", "-a", "timeout", "120", "sh", "-c", command], cwd=folder, capture_output=True)
+    command, deadline = [program("paraview"), "--script=start.py"], time.monotonic() + 120
+    with virtual_screen() as display, running(command, cwd=folder, env={**os.environ, "DISPLAY": display}) as window:
+        while not ((folder / "found").exists() and "linked-in" in ini.read_text(encoding="utf-8")):
+            assert window.poll() is None, "ParaView has stopped"
+            assert time.monotonic() < deadline, "ParaView has not written the list back"
+            time.sleep(0.2)
     return (folder / "found").read_text() == "True"
 
 
 def test_the_real_paraview_loads_it_at_every_start_until_it_is_removed(shell, home, tmp_path, monkeypatch):
-    program("pvpython"), program("xvfb-run")
+    program("pvpython")
     chosen = "--paraview", program("paraview")
     assert "then run hfm-vtk plugin" in shell.run("plugin --check", *chosen)[2]
     shell.output_of("plugin", *chosen)
     (ini,) = (home / ".config" / "ParaView").glob("*.ini")
-    assert found_in_the_window(tmp_path)
-    assert "linked-in" in ini.read_text(encoding="utf-8"), "ParaView has not written the list back"
-    assert found_in_the_window(tmp_path)
+    assert found_in_the_window(tmp_path, ini)
+    assert found_in_the_window(tmp_path, ini)
 
     assert "made a trial fit" in shell.output_of("plugin --check", *chosen)
     monkeypatch.setenv("HFM_VTK_PYTHON", shutil.which("false"))
