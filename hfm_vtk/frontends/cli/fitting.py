@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +10,11 @@ import click
 
 import hfm_vtk
 
-from ...core.atomic import check_writable, discard, replacing
-from ...core.errors import InputError
+from ...core.atomic import check_writable
 from . import options
+from .model_file import fit_to_file
 
 if TYPE_CHECKING:
-    from ...core.snapshots import Snapshots
     from ...model.model import Model
 
 MODEL_SUFFIX = ".hfm"
@@ -71,7 +68,7 @@ def convert_files(
     check_output(output, snapshots.sources, [snapshots.mesh(0)], len(snapshots))
     model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
-    model = _fit_to_file(snapshots, model_file, **settings, **keywords)
+    model = fit_to_file(snapshots, model_file, **settings, **keywords)
     written = write_series(
         output, times, lambda step: model.sample(snapshots.mesh(step), times[step], fields), snapshots.sources
     )
@@ -102,72 +99,5 @@ def fit(
 
     Settings(**fluid, **training)
     check_writable(output)
-    _fit_to_file(hfm_vtk.read(source, **reading), output, **fluid, **training, **pressure, **course, started=started)
+    fit_to_file(hfm_vtk.read(source, **reading), output, **fluid, **training, **pressure, **course, started=started)
     click.echo(f"Wrote {output}", err=True)
-
-
-def _fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **keywords: Any) -> Model:
-    """Returns only with a finished model, and under torchrun only in the process that writes."""
-    from ...model.archive import checkpoint_of
-    from ...training.team import leads
-    from ..fitting import UnfinishedFit
-
-    check_writable(path, [*snapshots.sources, *([start] if start else [])])
-    checkpoint, model = checkpoint_of(path), None
-    earlier = checkpoint.with_name(f"{checkpoint.name}.earlier")
-    if keywords.get("resume") and not checkpoint.exists():
-        model = _already_fitted(path, snapshots, keywords)
-        finished = f"{path} is finished already. To train it further, give it as --start."
-        click.echo(finished if model else f"There is no checkpoint {checkpoint}, so the fit starts afresh.", err=True)
-    elif not keywords.get("resume") and leads():
-        _keep_if_further(checkpoint, earlier)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UnfinishedFit)
-        model = model or hfm_vtk.fit(snapshots, start=start, checkpoint=checkpoint, **keywords)
-    if not leads():
-        raise click.exceptions.Exit
-    # The checkpoint is a model too, so an earlier finished one need not make room for an unfinished one.
-    kept = path if model.record["finished"] or not _finished_model(path) else checkpoint
-    if kept == path:
-        model.save(path)
-    if not model.record["finished"]:
-        raise click.Abort(f"Interrupted. {kept} holds the unfinished model; the same command with --resume goes on.")
-    discard(checkpoint)
-    discard(earlier)
-    return model
-
-
-def _keep_if_further(checkpoint: Path, earlier: Path) -> None:
-    """So that forgetting --resume, even twice, loses nothing."""
-    new, old = (model.record["seconds"] if model else 0 for model in map(_model_in, (checkpoint, earlier)))
-    if new > old:
-        with replacing(earlier) as scratch:
-            shutil.copyfile(checkpoint, scratch)
-        click.echo(
-            f"Starting afresh. To go on from the {new:.0f} s of an unfinished fit instead, stop this one, "
-            f"rename {earlier} to {checkpoint.name}, and add --resume.",
-            err=True,
-        )
-
-
-def _model_in(path: Path) -> Model | None:
-    try:
-        return hfm_vtk.load(path)
-    except InputError:
-        return None
-
-
-def _finished_model(path: Path) -> Model | None:
-    model = _model_in(path)
-    return model if model and model.record["finished"] else None
-
-
-def _already_fitted(path: Path, snapshots: Snapshots, keywords: dict[str, Any]) -> Model | None:
-    """The model that the same command left, if it was killed after its fit. Another fit of this data is kept."""
-    from ...training.checkpoint import data_mark, require_same_settings
-
-    model = _finished_model(path)
-    if not model or model.record["data"] != data_mark(snapshots):
-        return None
-    require_same_settings(model.record, keywords, f"There is no checkpoint, and the finished model {path}")
-    return model.with_pressure(keywords["density"], keywords["pressure_reference"])
