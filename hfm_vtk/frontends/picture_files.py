@@ -61,8 +61,10 @@ def _save_mp4(path: Path, frames: Iterator[Image.Image], fps: float) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as film:
         stream = film.add_stream("h264", rate=Fraction(fps).limit_denominator(1000))
         for number, frame in enumerate(frames):
+            # Players want colour at half resolution, which needs even sides.
+            even = frame.crop((0, 0, frame.width // 2 * 2, frame.height // 2 * 2))
             if number == 0:
-                # Players want colour at half resolution, which needs even sides.
-                stream.width, stream.height, stream.pix_fmt = frame.width // 2 * 2, frame.height // 2 * 2, "yuv420p"
-            film.mux(stream.encode(av.VideoFrame.from_image(frame.crop((0, 0, stream.width, stream.height)))))
+                codec = stream.codec_context
+                codec.width, codec.height, codec.pix_fmt = *even.size, "yuv420p"
+            film.mux(stream.encode(av.VideoFrame.from_image(even)))
         film.mux(stream.encode())
