@@ -17,6 +17,16 @@ from .team import Team, launched
 _PRECISION, _EXACT = ("fp32_precision", "ieee") if torch.__version__ >= "2.9" else ("allow_tf32", False)
 
 
+def copies_of(tensors: list[Tensor]) -> list[np.ndarray]:
+    return [tensor.cpu().numpy().copy() for tensor in tensors]
+
+
+def restore(tensors: list[Tensor], copies: list[np.ndarray]) -> None:
+    """Tensors past the last copy stay as they are."""
+    for tensor, copy in zip(tensors, copies):
+        tensor.copy_(torch.from_numpy(copy))
+
+
 class TorchBackend(Backend):
     xp = torch
 

@@ -37,6 +37,9 @@ class Balance:
         """The share of its full weight that noise has left the data."""
         return float(self.weights[0]) / WEIGHTS["misfit"]
 
+    def residuals(self) -> dict[str, float]:
+        return Measures(*self.averages.tolist()).residuals()
+
     def floor(self) -> Tensor:
         """What a fit cannot get rid of: its residuals, and the little of the noise that does not average out."""
         now = Measures(*self.averages)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ..core.errors import InputError
@@ -39,14 +37,14 @@ def require_pattern(change: Change) -> None:
         )
 
 
-def require_followed(change: Change, facts: dict[str, Any]) -> None:
+def require_followed(change: Change, sizes: Measures) -> None:
     """The equations can bridge snapshots that look unrelated, up to a point. Past it, they leave a residual.
 
     With four snapshots or fewer, even a wrong flow can bridge them.
     """
     # Two snapshots cannot show how different any two are, so there the pattern's own contrast is the measure.
     changed = change.by_lag[1] - change.nearby > (0.5 if len(change.by_lag) == 1 else 0.03) * change.across
-    bridged = len(change.by_lag) > 2 and Measures(**facts["measures"]).residuals()["transport"] < _LOST_RESIDUAL
+    bridged = len(change.by_lag) > 2 and sizes.residuals()["transport"] < _LOST_RESIDUAL
     if changed and change.renewal(1) > 0.9 and not bridged:
         raise _undetermined(
             "the snapshots are so far apart in time that patterns cannot be followed from one to the next",
@@ -54,10 +52,9 @@ def require_followed(change: Change, facts: dict[str, Any]) -> None:
         )
 
 
-def require_informative(facts: dict[str, Any]) -> None:
+def require_informative(sizes: Measures, dye_isotropy: float, steps: int) -> None:
     """Judges the fitted dye, which is free of the noise."""
-    sizes = Measures(**facts["measures"])
-    if facts["steps"] < 100:
+    if steps < 100:
         return
     # Contours that hardly move still tell, as in a short burst of fine frames, unless diffusion explains the change.
     fades = sizes.dye_change < min(0.02**2 * sizes.dye_gradient, 0.4**2 * sizes.transport_terms)
@@ -66,22 +63,21 @@ def require_informative(facts: dict[str, Any]) -> None:
             "the dye's pattern stays in place or only fades, which fits any flow along its contours",
             "pulses or blobs of dye that the flow carries across the region",
         )
-    if facts["dye_isotropy"] < 1e-3:
+    if dye_isotropy < 1e-3:
         raise _undetermined(
             "the dye forms stripes or layers, which fit any flow along them",
             "dye that varies in every direction, such as pulses or blobs",
         )
 
 
-def upper_bound(name: str, facts: dict[str, Any], unit: float) -> float | None:
+def upper_bound(name: str, value: float, sizes: Measures, unit: float) -> float | None:
     """For a learnt viscosity or diffusivity whose term is lost in the residual, how large it could be."""
-    sizes = Measures(**facts["measures"])
     residual, laplacian = {
         "viscosity": (sizes.momentum, sizes.velocity_laplacian),
         "diffusivity": (sizes.transport, sizes.dye_laplacian),
     }[name]
     hidden = unit * (residual / (laplacian + 1e-30)) ** 0.5
-    return facts[name] + hidden if facts[name] < 0.5 * hidden else None
+    return value + hidden if value < 0.5 * hidden else None
 
 
 def contradiction(name: str, given: float, preferred: float, is_bound: bool) -> str | None:

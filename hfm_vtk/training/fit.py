@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
-from .backend import Device
+from .backend import Device, copies_of, restore
 from .budget import Budget
 from .checkpoint import Journal, data_mark, read_checkpoint, write_checkpoint
 from .diagnosis import Undetermined, require_followed, require_informative, require_pattern
@@ -75,6 +75,14 @@ def _marks(outcome: Outcome, budget: Budget) -> list[float]:
     return [mark for mark in (_EARLY_CHECK, *TRAIL) if outcome.facts["done"] < mark <= budget.done]
 
 
+def _surveyed(trainer: Trainer, outcome: Outcome) -> Outcome:
+    return Outcome(trainer.window(), {**outcome.facts, **survey(trainer)}, outcome.trail)
+
+
+def _require_informative(outcome: Outcome) -> None:
+    require_informative(outcome.sizes, outcome.facts["dye_isotropy"], outcome.facts["steps"])
+
+
 class Fit:
     def __init__(
         self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, partner: Partner
@@ -128,7 +136,7 @@ class Fit:
         outcome = Outcome(trainer.window(), {"steps": 0, "done": 0.0, "history": []}, [])
         if journal.state:
             outcome = journal.outcomes[number]
-            trainer.restore(journal.state)
+            restore(trainer.state(), journal.state)
         budget = self._budget(number, outcome.facts["steps"], outcome.facts["done"])
         recovery = Recovery(trainer, outcome.facts.get("setbacks", 0))
         while budget.done < 1:
@@ -143,20 +151,21 @@ class Fit:
             outcome.facts["setbacks"] = recovery.setbacks
             self._observe(number, trainer, budget, outcome)
             if stopped or saving:
-                self._note(number, trainer, outcome)
-                journal.state = trainer.as_arrays()
+                journal.outcomes[number:] = [_surveyed(trainer, outcome)]
+                journal.state = copies_of(trainer.state())
                 if stopped:
                     return
                 self._save()
         journal.state = []
-        self._note(number, trainer, outcome)
+        journal.outcomes[number:] = [_surveyed(trainer, outcome)]
         if stage.role is Role.FIT:
-            journal.fitted = trainer.as_arrays()
-            require_informative(journal.outcomes[number].facts)
+            journal.fitted = copies_of(trainer.state())
+            _require_informative(journal.outcomes[number])
             if not self.snapshots.steady:
-                require_followed(self._change, journal.outcomes[number].facts)
+                require_followed(self._change, journal.outcomes[number].sizes)
         elif stage.role is Role.LURED:
             self._judge(number, at_several_times(trainer.pools.places))
+            journal.fitted = []
 
     def _trainer(self, number: int) -> Trainer:
         stage, snapshots, settings = self.stages[number], self.snapshots, self.settings
@@ -189,7 +198,7 @@ class Fit:
             trainer.start_from(stage.start, self._steps_before)
         if stage.role is Role.LURED:
             # With fresh multipliers and focus the flow would move, lure or no lure.
-            trainer.restore(self.journal.fitted)
+            restore(trainer.state(), self.journal.fitted)
         return trainer
 
     def _coefficient(self, name: str, role: Role, fit: Outcome | None) -> Coefficient:
@@ -236,7 +245,7 @@ class Fit:
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
             if _EARLY_CHECK in passed:
-                require_informative({**facts, **survey(trainer)})
+                _require_informative(_surveyed(trainer, outcome))
             outcome.trail.extend(trainer.window() for mark in passed if mark in TRAIL)
             if len(facts["history"]) < _HISTORY_ROWS * budget.done:
                 row = {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, "speed": speed}
@@ -244,10 +253,6 @@ class Fit:
         done = self._done(number, budget.done)
         total = self.settings.seconds or self._seconds() / done
         self.course.report(Status(done, max(total - self._seconds(), 0), misfit, speed, scales.size))
-
-    def _note(self, number: int, trainer: Trainer, outcome: Outcome) -> None:
-        facts = {**outcome.facts, **survey(trainer)}
-        self.journal.outcomes[number:] = [Outcome(trainer.window(), facts, outcome.trail)]
 
     def _model(self) -> Model:
         outcomes = self.journal.outcomes

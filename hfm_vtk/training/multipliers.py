@@ -15,7 +15,8 @@ from torch import Tensor
 CELLS_A_POINT = 3  # more, and too few residuals fall into a cell for their mean to be known
 RATE = 0.01  # faster, and the multipliers ring against the optimiser's momentum
 # In steps. Times the rate, it is how much harder a cell's mean is pressed. More would enforce the data's own errors.
-_FIRST_MEMORY, _LATE_MEMORY = 20, 3000
+_FIRST_MEMORY, _LATE_MEMORY = 6, 3000
+_ALL_NOISE = 2 / 3  # a residual of this share of its terms, or more, does not move the multipliers
 _WHOLE = 2.0**16
 
 
@@ -26,7 +27,7 @@ class Multipliers:
         self._box = torch.as_tensor(box, device=device)
         self._strides = self._across ** torch.arange(inputs, device=device)
         self.values = torch.zeros(inputs + 1, self._across**inputs, device=device)
-        self._rate = torch.zeros((), device=device)
+        self._rate = torch.zeros(inputs + 1, 1, device=device)
 
     def pulls(self, inputs: Tensor, volumes: Tensor) -> Tensor:
         """The pull on each residual of a round, (steps, equations, n)."""
@@ -44,9 +45,12 @@ class Multipliers:
         sums = parts.new_zeros(self.values.shape).index_add_(1, cells, parts)
         self.values.add_(sums * self._rate, alpha=1 / (points * _WHOLE))
 
-    def begin_round(self, pace: float, taken: int, steps: int) -> None:
-        """They slow down with the networks, or they would set the speed swinging as the fit ends."""
-        self._rate.fill_(pace * RATE)
+    def begin_round(self, share: float, taken: int, steps: int, residuals: dict[str, float]) -> None:
+        """At this share of the networks' rate, and with these residuals against their terms."""
+        # Momentum in a uniform flow has no terms but the optimiser's jitter, which they would only feed.
+        for rate, equation in ((self._rate[:1], "transport"), (self._rate[1:], "momentum")):
+            # They slow down with the networks, or they would set the speed swinging as the fit ends.
+            rate.fill_(RATE * share**0.5 * max(1 - residuals[equation] / _ALL_NOISE, 0))
         # Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot.
-        early = _FIRST_MEMORY * (1 + taken / 100) ** 1.25
+        early = _FIRST_MEMORY * (1 + taken / 100) ** 2
         self.values.mul_(math.exp(-steps / min(early, max(_LATE_MEMORY, taken / 8))))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -57,9 +56,6 @@ class Network:
         if directions is not None:
             self._derivatives = Derivatives(array(directions.to(device.place)), len(directions) - 1)
             self._blocks = len(directions) + 1
-
-    def as_arrays(self) -> list[np.ndarray]:
-        return [layer.cpu().numpy().copy() for layer in self.layers]
 
     def state(self) -> list[Tensor]:
         return [tensor for soap in self.optimisers for tensor in soap.state()]

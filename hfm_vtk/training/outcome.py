@@ -101,7 +101,7 @@ def _root_mean(squares: list[float]) -> float:
 
 def _learnt(name: str, outcomes: list[Outcome]) -> tuple[float, bool]:
     """The windows' middle value, and whether it is only an upper bound."""
-    bounds = [upper_bound(name, part.facts, part.window.scales.diffusion) for part in outcomes]
+    bounds = [upper_bound(name, part.facts[name], part.sizes, part.window.scales.diffusion) for part in outcomes]
     values = [part.facts[name] for part, bound in zip(outcomes, bounds) if bound is None]
     return float(np.median(values or [bound for bound in bounds if bound is not None])), not values
 

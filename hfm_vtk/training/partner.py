@@ -19,7 +19,7 @@ import numpy as np
 import torch
 
 from ..core.errors import FitError
-from .backend import Device
+from .backend import Device, copies_of, restore
 from .network import Network
 
 _READY = b"ready\n"
@@ -77,12 +77,12 @@ class Partner:
         self.recall()
         self._network, self._away = network, self._ready.is_set()
         if self._away:
-            self.begin("hold", network.as_arrays(), network.directions, _state_of(network))
+            self.begin("hold", copies_of(network.layers), network.directions, copies_of(_tensors(network)))
 
     def recall(self) -> None:
         if self._away:
             self.begin("state")
-            _restore(self._network, self.result())
+            restore(_tensors(self._network), self.result())
             self._away = False
 
     def begin(self, method: str, *arguments: Any) -> None:
@@ -111,9 +111,9 @@ def serve(questions: IO[bytes], answers: IO[bytes]) -> None:
             if method == "hold":
                 layers, directions, state = arguments
                 network = Network(list(map(torch.from_numpy, layers)), directions, device)
-                _restore(network, state)
+                restore(_tensors(network), state)
                 continue
-            result = _state_of(network) if method == "state" else getattr(network, method)(*arguments)
+            result = copies_of(_tensors(network)) if method == "state" else getattr(network, method)(*arguments)
             if result is not None:
                 _send(result, answers)
 
@@ -128,12 +128,8 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _state_of(network: Network) -> list[np.ndarray]:
-    return [tensor.numpy() for tensor in network.state() + network.drifts]
-
-
-def _restore(network: Network, state: list[np.ndarray]) -> None:
-    torch._foreach_copy_(network.state() + network.drifts, list(map(torch.from_numpy, state)))
+def _tensors(network: Network) -> list[torch.Tensor]:
+    return network.state() + network.drifts
 
 
 @contextmanager

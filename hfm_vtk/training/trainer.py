@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..core.network import Array
 from ..model.window import Window
-from .backend import Device
+from .backend import Device, copies_of, restore
 from .balance import Balance
 from .fluid import Coefficient, Fluid
 from .focus import Focus
@@ -27,7 +27,6 @@ from .sizing import Size
 
 FREQUENCY = 3.0  # of the first layer's waves, in radians over the data's spread
 DYE_COASTING, FLOW_COASTING = 4.0, 2.0  # with more, the flow rings against the multipliers
-_SHORT_FITS = 3000, 4000  # steps in all, as the fall of the rate foretells them
 _LIGHTING_WIDTHS, _LIGHTING_FREQUENCY = (16, 16), 1.5
 
 
@@ -86,19 +85,11 @@ class Trainer:
         state += [tensor for network in self._networks.values() for tensor in network.state()]
         return [*state, *self.dye.drifts, *self.flow.drifts]
 
-    def restore(self, state: list[np.ndarray]) -> None:
-        for tensor, array in zip(self.state(), state):
-            tensor.copy_(torch.from_numpy(array))
-
-    def as_arrays(self) -> list[np.ndarray]:
-        return [tensor.cpu().numpy().copy() for tensor in self.state()]
-
     def start_from(self, window: Window, steps: int) -> None:
         """From networks that have taken so many steps."""
         self._earlier_steps = steps
         for name, network in self._networks.items():
-            for layer, values in zip(network.layers, window.networks.get(name, [])):
-                layer.copy_(torch.from_numpy(values))
+            restore(network.layers, window.networks.get(name, []))
         # The weights of the loss must suit these networks from the first step on.
         self.balance.averages.copy_(self.look(self.generator.manual_seed(0))[0])
         for _ in range(100):
@@ -115,22 +106,20 @@ class Trainer:
 
     def window(self) -> Window:
         self._partner.recall()
-        networks = {name: network.as_arrays() for name, network in self._networks.items()}
+        networks = {name: copies_of(network.layers) for name, network in self._networks.items()}
         networks["flow"][-1] *= self.balance.gains.cpu().numpy()
         return Window(self.pools.span, self.pools.scales, networks)
 
     def run_round(self, share: float, taken: int, steps: int) -> None:
         """After `taken` steps, a few more at this share of the full rate, with no visit to the host in between."""
         partner, round = self._partner, Round(self.size.rate, share, taken, steps)
-        # Coasting and quick multipliers set the flow swinging, and a short fit has no time to settle.
-        boldness = float(np.interp(taken / (1 - share + 1e-9), _SHORT_FITS, (0, 1))) if taken > 100 else 1.0
         partner.hold(self.flow)
-        partner.begin("begin_round", round._replace(coasting=boldness * FLOW_COASTING))
+        partner.begin("begin_round", round._replace(coasting=FLOW_COASTING))
         # The way to a closer fit of the noise is a long, flat valley too.
-        self.dye.begin_round(round._replace(coasting=boldness * DYE_COASTING * self.balance.trust() ** 0.3))
+        self.dye.begin_round(round._replace(coasting=DYE_COASTING * self.balance.trust() ** 0.3))
         if self._lighting:
             self._lighting.begin_round(round)
-        self.multipliers.begin_round(share ** (1 - boldness / 2), self._earlier_steps + taken, steps)
+        self.multipliers.begin_round(share, self._earlier_steps + taken, steps, self.balance.residuals())
         self.fluid.pace.set(share * round.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.
         seeds = np.random.SeedSequence([self.seed, self.device.team.rank, taken])

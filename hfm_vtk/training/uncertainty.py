@@ -16,7 +16,7 @@ import torch
 from ..core.equations import Jet, carried_terms, evenly_lit, residual
 from ..core.network import Derivatives, blocks_of, propagate
 from ..model.window import Window
-from .backend import Device
+from .backend import Device, copies_of
 from .network import Network, Outputs, Round, random_layers
 from .pools import Pool
 
@@ -99,7 +99,7 @@ def with_uncertainty(window: Window, inputs: np.ndarray, squares: np.ndarray, de
             pull = (logarithm - rows[:, -1]) / _BATCH
             network.learn(Outputs(pull, pull[None, :, :0]))
         network.end_round()
-    layers = network.as_arrays()
+    layers = copies_of(network.layers)
     layers[-1][0, -1] += 0.5 * math.log(mean / np.exp(2 * propagate(layers, inputs)).mean())
     return replace(window, networks={**window.networks, "uncertainty": layers})
 
