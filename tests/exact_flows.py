@@ -1,5 +1,7 @@
 """Exact solutions of all the equations, on the unit square or cube and for times 0 to 1."""
 
+import copy
+
 import numpy as np
 
 import hfm_vtk
@@ -31,3 +33,11 @@ def unit_grid(dimension, across):
 def exact_snapshots(dimension):
     times, points = np.linspace(0, 1, 11), unit_grid(dimension, 21 if dimension == 2 else 11)
     return hfm_vtk.Snapshots.from_arrays(times, points, [drifting_vortices(points, t, dimension)[0] for t in times])
+
+
+def stirred(model):
+    """A copy with a random flow, since a fit to these snapshots has hardly any gradient or pressure."""
+    model, rng = copy.deepcopy(model), np.random.default_rng(0)
+    for layer in model.windows[0].networks["flow"]:
+        layer[:] = rng.normal(0, 0.9 / layer.shape[1] ** 0.5, layer.shape)
+    return model

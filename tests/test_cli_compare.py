@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import pyvista as pv
 from cli_runs import Shell, save_series, unit_square
+from exact_flows import stirred
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -109,9 +110,9 @@ def test_bad_input_is_one_line(shell, arrays, options, named):
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(factor=st.floats(0.1, 10), level=st.floats(-1e5, 1e5), seed=st.integers(0, 99))
 def test_a_scaled_flow_has_the_same_error_whatever_the_weights_and_pressure_level(model_2d, factor, level, seed):
-    rng = np.random.default_rng(seed)
+    model, rng = stirred(model_2d), np.random.default_rng(seed)
     points, time = rng.uniform(0.1, 0.9, (20, 3)) * [1, 1, 0], rng.random()
-    found = model_2d.predict(points, time)
+    found = model.predict(points, time)
     true = {"velocity": factor * found["velocity"], "pressure": factor * found["pressure"] + level}
-    errors = compare(model_2d, [Reference(time, points, 10 ** rng.uniform(-9, -6, 20), true)]).errors
+    errors = compare(model, [Reference(time, points, 10 ** rng.uniform(-9, -6, 20), true)]).errors
     assert errors == pytest.approx(dict.fromkeys(true, abs(1 - factor) / factor), abs=1e-3)

@@ -77,6 +77,7 @@ def test_a_long_record_is_one_model_of_several_windows_smooth_in_time(tmp_path):
     model = hfm_vtk.load(tmp_path / "long.hfm")
     assert model.describe()["windows"] == 2
     assert max(error(model, time, [1, 0.3]) for time in times[::8]) < 0.01
+    assert model.describe()["warnings"] == []
     for edge in (model.windows[0].span[1], model.windows[1].span[0]):
         before, after = (model.predict(POINTS, edge + step) for step in (-1e-6, 1e-6))
         for name in ("velocity", "pressure", "concentration"):

@@ -1,9 +1,9 @@
-import copy
 import json
 import zipfile
 
 import numpy as np
 import pytest
+from exact_flows import stirred
 
 import hfm_vtk
 from hfm_vtk.core.fields import FIELDS
@@ -29,10 +29,7 @@ def test_a_saved_model_gives_the_same_fields(model, tmp_path):
 
 
 def test_derived_fields_are_the_derivatives_of_the_velocity(model):
-    # The fitted flow is nearly uniform, so it is given something to differentiate.
-    model = copy.deepcopy(model)
-    last = model.windows[0].networks["flow"][-1]
-    last[:] = 0.12 * np.random.default_rng(0).standard_normal(last.shape)
+    model = stirred(model)
     points, step = inside(model), 5e-4
     fields = model.predict(points, 0.4)
     gradient = np.zeros((len(points), 3, 3))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ..core.equations import Jet, Terms, residual
 from ..core.network import Array
 
+_LEAST_GRADIENT = 0.2  # of the speed, over the region's spread
+
 
 class Measures(NamedTuple):
     """Mean squares over the region, in the networks' units."""
@@ -31,7 +33,8 @@ class Measures(NamedTuple):
 
     def residuals(self) -> dict[str, float]:
         """Each equation's residual over the size of its terms."""
-        sizes = self._asdict()
+        # A uniform flow has no gradient to set its divergence against, and must not look compressible.
+        sizes = self._replace(continuity_terms=self.continuity_terms + _LEAST_GRADIENT**2 * self.velocity)._asdict()
         return {name: float(sizes[name] / (sizes[f"{name}_terms"] + 1e-30)) ** 0.5 for name in Terms._fields}
 
 
