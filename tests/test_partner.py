@@ -1,11 +1,15 @@
 """The second process changes how fast a fit runs, and nothing else."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
+from hfm_vtk.training.backend import Device
 from hfm_vtk.training.partner import Partner
 from hfm_vtk.training.trainer import Trainer
 
@@ -47,6 +51,16 @@ def test_two_processes_give_the_very_model_of_one(partners, threads, tmp_path, m
     [process] = partners
     assert process.poll() is not None
     np.testing.assert_equal(shared.windows[0].networks, alone.windows[0].networks)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_job_scripts_thread_counts_do_not_make_the_processes_fight_for_cores(monkeypatch, threads):
+    monkeypatch.setenv("MKL_NUM_THREADS", "2")
+    threads(2)
+    with Device("cpu") as device, Partner(device) as partner:
+        assert partner._ready.wait(60)
+        variables = Path(f"/proc/{partner._process.pid}/environ").read_bytes().split(b"\0")
+    assert {b"OMP_NUM_THREADS=1", b"MKL_NUM_THREADS=1"} <= set(variables)
 
 
 def test_the_death_of_the_second_process_is_explained(partners, monkeypatch):

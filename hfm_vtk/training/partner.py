@@ -48,12 +48,14 @@ class Partner:
 
     def __enter__(self) -> Partner:
         if self._wanted:
+            # PyTorch takes MKL's number before OpenMP's, and job scripts often set both.
+            threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(torch.get_num_threads()))
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, "OMP_NUM_THREADS": str(torch.get_num_threads()), "OPENBLAS_NUM_THREADS": "1"},
+                env={**os.environ, **threads, "OPENBLAS_NUM_THREADS": "1"},
             )
             self._questions, self._answers = _pipes(self._process)
             self._waiting = Thread(target=self._wait_until_ready, daemon=True)
