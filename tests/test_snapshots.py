@@ -72,6 +72,29 @@ def test_only_steps_beyond_the_cache_are_read_again(monkeypatch, room, loads):
     assert len(asked) == loads
 
 
+@pytest.mark.parametrize(("count", "loads"), [(7, 10), (20, 10), (21, 16)])
+def test_a_fits_draw_is_not_read_again_and_does_not_depend_on_the_cache(monkeypatch, count, loads):
+    monkeypatch.setattr(store, "MOST_SAMPLES", 200)
+    layout, asked = Layout(np.pad(POINTS, ((0, 0), (0, 1)))), []
+
+    def sample(step):
+        asked.append(step)
+        return Samples(layout, POINTS[:, 0] + step, step)
+
+    def draws():
+        snapshots = Snapshots(sample, list("0123456789"), name="the data")
+        return [snapshots.draw(step, count) for step in range(10)]
+
+    cached = draws()
+    asked.clear()
+    monkeypatch.setattr(store, "CACHE_BYTES", 60 * 8 * (3 + 4))
+    np.testing.assert_equal(draws(), cached)
+    assert len(asked) == loads
+    for step, (points, dye) in enumerate(cached):
+        assert len(np.unique(points, axis=0)) == count
+        np.testing.assert_array_equal(dye, points[:, 0] + step)
+
+
 @pytest.mark.parametrize(
     ("components", "wanted", "chosen"),
     [

@@ -52,7 +52,7 @@ class Snapshots(Sequence[Snapshot]):
         steady: bool = False,
     ) -> None:
         """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages."""
-        self._store = store = Store(sample)
+        self._store = store = Store(sample, len(labels))
         self._mesh = mesh
         self.sources, self.known = tuple(sources), tuple(known)
         self.steady = steady or (region is not None and region.steady)
@@ -118,6 +118,11 @@ class Snapshots(Sequence[Snapshot]):
             raise InputError(f"The snapshot at time {self.times[index]:g} has changed since it was read. Start again.")
         return Snapshot(float(self.times[index]), coverage.points, values.astype(float))
 
+    def draw(self, index: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The points and values of so many of a step's samples, at random but the same each time."""
+        points, values = self._store.draw(self._steps[index], count)
+        return points, values.astype(float)
+
     def with_gaps(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """A step's points and values, with NaN at saturated pixels, so that a camera's frames share their points."""
         return self._store[self._steps[index]].with_gaps()
@@ -149,7 +154,7 @@ class Snapshots(Sequence[Snapshot]):
 
     def within(self, cut: Shape, name: str) -> Snapshots:
         """The samples within a shape, which messages call `name`. Steps are still loaded when asked for."""
-        store = Store(CutSteps(self._store, lambda points: cut.in_body(self.frame.local(points))))
+        store = Store(CutSteps(self._store, lambda points: cut.in_body(self.frame.local(points))), len(self))
         records = survey(store, self._steps)
         shapes = {shape: CutShape(shape, cut) for shape in dict.fromkeys(self.region.shapes)}
         cut_shapes = [shapes[shape] for shape in self.region.shapes]

@@ -10,6 +10,7 @@ import numpy as np
 from .layout import Layout, Samples
 
 CACHE_BYTES = 256 * 2**20
+MOST_SAMPLES = 6_000_000  # that a fit draws from a series
 
 
 class Coverage(NamedTuple):
@@ -44,10 +45,13 @@ class Store:
     """Keeps the steps that fit in the cache and reads the others again. It drops NaN samples.
 
     The first steps stay for good: passes run through the whole series, so evicting old steps would never give a hit.
+    Of the others it keeps what a fit will draw, which spares the fit a second pass through the files.
     """
 
-    def __init__(self, sample: Callable[[int], Samples]) -> None:
+    def __init__(self, sample: Callable[[int], Samples], steps: int) -> None:
         self._sample = sample
+        self._excerpt_size = -(-MOST_SAMPLES // max(steps, 1))
+        self._excerpts: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # all the points, and the values drawn
         self._room = CACHE_BYTES
         self._cached: dict[int, Loaded] = {}
         self._paid_for: set[int] = set()
@@ -66,6 +70,19 @@ class Store:
         self._keep(step, loaded)
         return loaded
 
+    def draw(self, step: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """So many of a step's points and values at random, the same whatever is in memory."""
+        if step in self._excerpts and count <= self._excerpt_size:
+            points, values = self._excerpts[step]
+            return points[self._rows(step, len(points), count)], values[:count]
+        coverage, values, _ = self[step]
+        rows = self._rows(step, len(values), count)
+        return coverage.points[rows], values[rows]
+
+    def _rows(self, step: int, among: int, count: int) -> np.ndarray:
+        size = min(max(count, self._excerpt_size), among)
+        return np.random.default_rng(step).choice(among, size, replace=False)[:count]
+
     def _keep(self, step: int, loaded: Loaded) -> None:
         layout, kept, points = loaded.coverage
         shared = {id(layout): layout.nbytes}
@@ -76,6 +93,8 @@ class Store:
             self._room -= cost
             self._paid_for.update(shared)
             self._cached[step] = loaded
+        elif self._paid_for.issuperset(shared) and step not in self._excerpts:
+            self._excerpts[step] = points, loaded.values[self._rows(step, len(points), self._excerpt_size)]
 
 
 class CutSteps:

@@ -13,10 +13,10 @@ from torch import Tensor
 from ..core.known import KnownVelocity
 from ..core.scales import Scales
 from ..core.snapshots import Snapshots
+from ..core.store import MOST_SAMPLES
 from .diagnosis import require_dye
 from .neighbours import Finder, hot_samples
 
-MOST_SAMPLES = 6_000_000
 PLACES = 50_000  # in the region
 HELD_OUT = 0.02  # of the samples, and no more than:
 MOST_HELD_OUT = 20_000
@@ -88,7 +88,7 @@ def fill_pools(
     geometry = scales or Scales.of(snapshots.region.frame, points, span)
     if snapshots.steady and diffusivity and not scales:
         geometry = replace(geometry, steady=True, duration=geometry.length**2 / (_STEADY_PECLET * diffusivity))
-    inputs, dye = _gather(snapshots, steps, times, geometry, rng)
+    inputs, dye = _gather(snapshots, steps, times, geometry)
     require_dye(dye, len(steps))
     mean, spread = float(dye.mean()), float(dye.std())
     black = ((snapshots.black_level or 0) - mean) / spread
@@ -111,17 +111,13 @@ def fill_pools(
     )
 
 
-def _gather(
-    snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _gather(snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
     """The inputs and values of the samples, or of a random share of them, less the hot ones."""
-    share, finder = MOST_SAMPLES / snapshots.counts[steps].sum(), Finder()
+    total, finder = int(snapshots.counts[steps].sum()), Finder()
     inputs, values = [], []
     for step in steps:
-        _, points, dye = snapshots[step]
-        if share < 1:
-            rows = rng.choice(len(dye), math.ceil(share * len(dye)), replace=False)
-            points, dye = points[rows], dye[rows]
+        count = -(-MOST_SAMPLES * int(snapshots.counts[step]) // total)
+        points, dye = snapshots.draw(step, count) if total > MOST_SAMPLES else snapshots[step][1:]
         hot = hot_samples(points, dye, finder)
         inputs.append(np.delete(scales.inputs(points, times[step]), hot, 0))
         values.append(np.delete(dye, hot))
