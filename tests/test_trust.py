@@ -107,3 +107,12 @@ def test_data_that_fits_many_flows_is_refused(dye, cause, tmp_path):
     with pytest.raises(hfm_vtk.InputError, match=f"({cause}).*Record"):
         hfm_vtk.fit(snapshots, 0.01, 0.01, steps=500, progress=False, checkpoint=tmp_path / "c", checkpoint_every=0.1)
     assert not list(tmp_path.iterdir())
+
+
+def test_very_noisy_dye_is_not_refused_before_it_has_been_learnt():
+    times = np.linspace(0, 3, 61)
+    dye = np.array([np.sin(9 * (X - t)) * np.sin(7 * (Y - 0.3 * t)) for t in times])
+    dye += 1.6 * dye.std() * np.random.default_rng(0).standard_normal(dye.shape)
+    model = hfm_vtk.fit(hfm_vtk.Snapshots.from_arrays(times, POINTS, dye), 0.01, 0, steps=1000, progress=False)
+    velocity = model.predict(POINTS, 1.5, "velocity")["velocity"]
+    np.testing.assert_allclose(velocity.mean(0), [1, 0.3, 0], atol=0.15)

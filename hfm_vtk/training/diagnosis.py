@@ -12,6 +12,7 @@ _FEW_SAMPLES = 30  # with dye, in a snapshot
 _LOST_RESIDUAL = 0.03
 _POOR_RESIDUAL = 0.05
 _POOR_ERROR = 0.2
+_MOSTLY_NOISE = 0.5  # a misfit, as a share of the variance
 
 
 class Undetermined(InputError):
@@ -59,9 +60,10 @@ def require_informative(sizes: Measures, dye_isotropy: float, steps: int) -> Non
     # Contours that hardly move still tell, as in a short burst of fine frames, unless diffusion explains the change.
     fades = sizes.dye_change < min(0.02**2 * sizes.dye_gradient, 0.4**2 * sizes.transport_terms)
     if fades or sizes.dye_change < 0.02**2:
+        longer = ", or fit for longer, since noise may still hide its motion" * (sizes.misfit > _MOSTLY_NOISE)
         raise _undetermined(
             "the dye's pattern stays in place or only fades, which fits any flow along its contours",
-            "pulses or blobs of dye that the flow carries across the region",
+            f"pulses or blobs of dye that the flow carries across the region{longer}",
         )
     if dye_isotropy < 1e-3:
         raise _undetermined(

@@ -36,7 +36,7 @@ from .uncertainty import TRAIL, at_several_times
 
 _CLOSING_SECONDS = 0.6  # kept back from a window for its uncertainty
 _EXIT_SECONDS = 0.3  # and from the whole, for saving and for Python to close
-_EARLY_CHECK = 0.1  # how far a fit has come when its dye is first judged
+_EARLY_SHARE, _EARLY_STEPS = 0.1, 1000  # before the dye is first judged; any sooner, noisy dye still looks blank
 _HISTORY_ROWS = 100  # of a stage
 
 
@@ -72,7 +72,10 @@ def train(snapshots: Snapshots, settings: Settings, course: Course) -> Model:
 
 def _marks(outcome: Outcome, budget: Budget) -> list[float]:
     """Those that the last round passed."""
-    return [mark for mark in (_EARLY_CHECK, *TRAIL) if outcome.facts["done"] < mark <= budget.done]
+    marks = [mark for mark in TRAIL if outcome.facts["done"] < mark <= budget.done]
+    learnt_before = outcome.facts["done"] >= _EARLY_SHARE and outcome.facts["steps"] >= _EARLY_STEPS
+    learnt = budget.done >= _EARLY_SHARE and budget.taken >= _EARLY_STEPS
+    return [_EARLY_SHARE, *marks] if learnt and not learnt_before else marks
 
 
 def _surveyed(trainer: Trainer, outcome: Outcome) -> Outcome:
@@ -244,7 +247,7 @@ class Fit:
         passed = _marks(outcome, budget)
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
-            if _EARLY_CHECK in passed:
+            if _EARLY_SHARE in passed:
                 _require_informative(_surveyed(trainer, outcome))
             outcome.trail.extend(trainer.window() for mark in passed if mark in TRAIL)
             if len(facts["history"]) < _HISTORY_ROWS * budget.done:
