@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .network import Array
@@ -36,9 +37,29 @@ def evenly_lit(recorded: Jet, light: Jet, black: float) -> Jet:
     return Jet(recorded.value, recorded.dt, recorded.grad - signal * light.grad, recorded.lap + curvature)
 
 
+def linear_terms(dt: Array, lap: Array, diffusion: Array) -> tuple[Array, Array]:
+    """Change and diffusion. They hold for a series' coefficients as for its values, and along a path as at rest."""
+    return dt, -diffusion * lap
+
+
+def advection(velocity: Sequence[Array], grad: Sequence[Array]) -> Array:
+    return residual([u * slope for u, slope in zip(velocity, grad)])
+
+
 def carried_terms(field: Jet, velocity: Array, diffusion: Array) -> tuple[Array, ...]:
     """Of a field that the flow carries and that diffuses."""
-    return field.dt, (velocity[:, None] * field.grad).sum(0), -diffusion * field.lap
+    change, spreading = linear_terms(field.dt, field.lap, diffusion)
+    return change, advection(velocity, field.grad), spreading
+
+
+def stretching(vorticity: Sequence[Array], grad: Sequence[Sequence[Array]]) -> list[Array]:
+    """What the curl of momentum has in 3D beside the carried vorticity. Its planes are xy, xz and yz.
+
+    `grad[i][j]` is du_i/dx_j.
+    """
+    xy, xz, yz = vorticity
+    x, y, z = (advection((yz, -xz, xy), row) for row in grad)
+    return [-z, y, -x]
 
 
 def terms(dye: Jet, velocity: Jet, pressure_gradient: Array, viscosity: Array, diffusivity: Array) -> Terms:
@@ -50,5 +71,5 @@ def terms(dye: Jet, velocity: Jet, pressure_gradient: Array, viscosity: Array, d
     )
 
 
-def residual(equation: tuple[Array, ...]) -> Array:
+def residual(equation: Sequence[Array]) -> Array:
     return sum(equation[1:], equation[0])

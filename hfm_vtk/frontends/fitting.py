@@ -61,8 +61,9 @@ def fit(
         check_writable(checkpoint, snapshots.sources)
     elif resume:
         raise InputError("resume=True needs a file to go on from. Give it as checkpoint=.")
-    from ..training.fit import Course, train
+    from ..training.course import Course
     from ..training.team import leads
+    from ..training.train import train
 
     with ProgressDisplay(settings, progress and leads()) as display:
         every = positive(checkpoint_every, "--checkpoint-every")

@@ -14,7 +14,7 @@ from ..core.settings import Settings
 from ..model.summary import flow_numbers
 
 if TYPE_CHECKING:
-    from ..training.fit import Status
+    from ..training.course import Status
 
 
 class ProgressDisplay:

@@ -17,8 +17,9 @@ from ..core.atomic import replacing
 from ..core.errors import InputError
 
 FORMAT = "hfm-vtk model"
-VERSION = 1
-_MOST_BYTES = 2**30  # unpacked; real models hold a few megabytes
+VERSION = 2
+_MOST_GROWTH = 2**30  # bytes, on unpacking
+_MOST_PACKED = 2**23  # bytes; larger models are frames and modes, which pack slowly and shrink little
 
 
 def checkpoint_of(model_file: Path) -> Path:
@@ -27,9 +28,10 @@ def checkpoint_of(model_file: Path) -> Path:
 
 def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, "version": VERSION, **header})
+    large = sum(np.asarray(array).nbytes for array in arrays.values()) > _MOST_PACKED
     # Through a file object, because NumPy adds ".npz" to a name.
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+        (np.savez if large else np.savez_compressed)(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
 @contextmanager
@@ -53,7 +55,8 @@ def _contents(file: Any, path: object) -> tuple[dict[str, Any], dict[str, np.nda
         raise foreign
     file.seek(0)
     with np.load(file, allow_pickle=False) as archive:
-        if "header" not in archive or sum(entry.file_size for entry in archive.zip.infolist()) > _MOST_BYTES:
+        growth = sum(entry.file_size for entry in archive.zip.infolist()) - os.fstat(file.fileno()).st_size
+        if "header" not in archive or growth > _MOST_GROWTH:
             raise foreign
         header = json.loads(archive["header"].tobytes())
         if header["format"] != FORMAT:

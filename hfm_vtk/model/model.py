@@ -17,6 +17,7 @@ from ..core.fields import FIELDS, FROM_GRADIENT, choose_fields
 from ..core.pressure import PressureScale
 from ..core.region import Region
 from .archive import nest, open_archive, within, write_archive
+from .mosaic import Mosaic
 from .summary import summarise
 from .window import Window
 
@@ -32,7 +33,7 @@ class Model:
 
     region: Region
     times: np.ndarray  # of the snapshots
-    windows: list[Window]
+    windows: Sequence[Window | Mosaic]
     viscosity: float
     diffusivity: float
     record: dict[str, Any]  # how the fit went, ready for JSON
@@ -111,7 +112,7 @@ class Model:
         return {n: FROM_GRADIENT[n](found["velocity_gradient"]) if n in FROM_GRADIENT else found[n] for n in names}
 
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
-        """The networks' own fields. Where two windows overlap, one fades smoothly into the next."""
+        """The windows' own fields. Where two windows overlap, one fades smoothly into the next."""
         later = max(0, sum(window.span[0] < time for window in self.windows) - 1)
         found = self.windows[later].evaluate(points, time, names)
         if later and time < self.windows[later - 1].span[1]:
@@ -172,13 +173,19 @@ def load(path: str | os.PathLike[str]) -> Model:
         return Model(
             Region.from_arrays(within("region", arrays)),
             arrays["times"],
-            [Window.from_arrays(within(f"windows/{k}", arrays)) for k in range(header["windows"])],
+            [_window(within(f"windows/{k}", arrays)) for k in range(header["windows"])],
             float(header["viscosity"]),
             float(header["diffusivity"]),
             header["record"],
             pressure_scale=PressureScale(**header["pressure"]),
             history=header["history"],
         )
+
+
+def _window(arrays: dict[str, np.ndarray]) -> Window | Mosaic:
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("a window holds numbers that are not finite")
+    return Mosaic.from_arrays(arrays) if "frames" in arrays else Window.from_arrays(arrays)
 
 
 def _checked_points(points: Any) -> np.ndarray:

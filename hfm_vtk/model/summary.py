@@ -31,12 +31,13 @@ def summarise(facts: dict[str, Any]) -> str:
     first, last = facts["time_range"]
     residuals = ", ".join(f"{name} {share:.1%}" for name, share in facts["residuals"].items())
     error = facts["expected_error"]
+    where = "along the flow's paths" if "tiles" in facts else "on held-out samples"
     rows = [
         ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
         ("Fluid", f"{_coefficient('viscosity', facts)}, {_coefficient('diffusivity', facts)}"),
         ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts["diffusivity"])),
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
-        ("Misfit", f"{facts['misfit']:.1%} of the concentration's spread, on held-out samples"),
+        ("Misfit", f"{facts['misfit']:.1%} of the concentration's spread, {where}"),
         ("Residuals", f"{residuals} of the size of their terms"),
         (
             "Expected error",

@@ -57,8 +57,6 @@ class Window:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Window:
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("a window holds numbers that are not finite")
         scales: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in within("scales", arrays).items()}
         names = {key.split("/")[0] for key in within("networks", arrays)}
         networks = {name: listed(f"networks/{name}", arrays) for name in names}

@@ -71,9 +71,12 @@ def _transposed(matrix: np.ndarray) -> Tensor:
 
 
 class Device:
-    """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards."""
+    """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards.
 
-    def __init__(self, name: str | None) -> None:
+    If it is `shared`, half of the cores may go to a second process.
+    """
+
+    def __init__(self, name: str | None, shared: bool = True) -> None:
         self.place = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
         if self.place == torch.device("cuda") and launched():
             self.place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
@@ -87,7 +90,7 @@ class Device:
         self.team = Team(self.place)
         self._threads = torch.get_num_threads()
         self._graph: torch.cuda.CUDAGraph | None = None
-        self.has_spare_cores = not self.is_gpu and self._threads > 1 and not launched()
+        self.has_spare_cores = shared and not self.is_gpu and self._threads > 1 and not launched()
         # Once it has freed a block this large, glibc stops giving a step's arrays back to the system after each step.
         np.empty(30_000_000, np.uint8)
 

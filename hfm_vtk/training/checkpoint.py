@@ -61,14 +61,10 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -
     """The journal, if it is of the fit that `identity` and `stages` describe; and the stages as it began them."""
     with open_archive(path) as (header, arrays):
         record = header["record"]
-        if record["data"] != identity["data"]:
-            raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
-        require_same_settings(record, identity["settings"], f"The checkpoint {path}")
-        begun = [(range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"]["stages"]]
+        require_same_fit(record, identity, path)
+        begun = [(range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])]
         if len(begun) != len(stages) or not all(_same_work(stage, *stored) for stage, stored in zip(stages, begun)):
-            raise InputError(
-                f"The checkpoint {path} is of another device or --start. Use the same, or leave out --resume."
-            )
+            raise other_start(path)
         outcomes = []
         for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
             window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
@@ -77,11 +73,21 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -
         return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
 
 
+def other_start(path: Path) -> InputError:
+    return InputError(f"The checkpoint {path} is of another device or --start. Use the same, or leave out --resume.")
+
+
 def _same_work(stage: Stage, snapshots: range, size: Size) -> bool:
     """Networks and batches may be of any size, but for the networks of a --start model."""
     chosen = ("points", "samples") if stage.start else ("points", "samples", "dye", "flow")
     planned = replace(stage.size, **{name: getattr(size, name) for name in chosen})
     return (stage.snapshots, planned) == (snapshots, size)
+
+
+def require_same_fit(record: dict[str, Any], identity: dict[str, Any], path: Path) -> None:
+    if record["data"] != identity["data"]:
+        raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
+    require_same_settings(record, identity["settings"], f"The checkpoint {path}")
 
 
 def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:

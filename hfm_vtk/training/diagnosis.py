@@ -47,10 +47,29 @@ def require_followed(change: Change, sizes: Measures) -> None:
     changed = change.by_lag[1] - change.nearby > (0.5 if len(change.by_lag) == 1 else 0.03) * change.across
     bridged = len(change.by_lag) > 2 and sizes.residuals()["transport"] < _LOST_RESIDUAL
     if changed and change.renewal(1) > 0.9 and not bridged:
-        raise _undetermined(
-            "the snapshots are so far apart in time that patterns cannot be followed from one to the next",
-            "more often, so that the dye moves by less than the size of its features between snapshots",
-        )
+        raise not_followed()
+
+
+def not_followed() -> Undetermined:
+    return _undetermined(
+        "the snapshots are so far apart in time that patterns cannot be followed from one to the next",
+        "more often, so that the dye moves by less than the size of its features between snapshots",
+    )
+
+
+def motionless(noisy: bool = False) -> Undetermined:
+    longer = ", or fit for longer, since noise may still hide its motion" * noisy
+    return _undetermined(
+        "the dye's pattern stays in place or only fades, which fits any flow along its contours",
+        f"pulses or blobs of dye that the flow carries across the region{longer}",
+    )
+
+
+def striped() -> Undetermined:
+    return _undetermined(
+        "the dye forms stripes or layers, which fit any flow along them",
+        "dye that varies in every direction, such as pulses or blobs",
+    )
 
 
 def require_informative(sizes: Measures, dye_isotropy: float, steps: int) -> None:
@@ -60,16 +79,9 @@ def require_informative(sizes: Measures, dye_isotropy: float, steps: int) -> Non
     # Contours that hardly move still tell, as in a short burst of fine frames, unless diffusion explains the change.
     fades = sizes.dye_change < min(0.02**2 * sizes.dye_gradient, 0.4**2 * sizes.transport_terms)
     if fades or sizes.dye_change < 0.02**2:
-        longer = ", or fit for longer, since noise may still hide its motion" * (sizes.misfit > _MOSTLY_NOISE)
-        raise _undetermined(
-            "the dye's pattern stays in place or only fades, which fits any flow along its contours",
-            f"pulses or blobs of dye that the flow carries across the region{longer}",
-        )
+        raise motionless(sizes.misfit > _MOSTLY_NOISE)
     if dye_isotropy < 1e-3:
-        raise _undetermined(
-            "the dye forms stripes or layers, which fit any flow along them",
-            "dye that varies in every direction, such as pulses or blobs",
-        )
+        raise striped()
 
 
 def upper_bound(name: str, value: float, sizes: Measures, unit: float) -> float | None:

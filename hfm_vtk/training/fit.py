@@ -1,29 +1,26 @@
-"""From snapshots and settings to a model, stage by stage."""
+"""The fit of networks, stage by stage."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from threading import Event
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..core.errors import InputError
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
 from .backend import Device, copies_of, restore
 from .budget import Budget
-from .checkpoint import Journal, data_mark, read_checkpoint, write_checkpoint
-from .diagnosis import Undetermined, require_followed, require_informative, require_pattern
+from .checkpoint import Journal, read_checkpoint, write_checkpoint
+from .course import Course, Status
+from .diagnosis import Undetermined, require_followed, require_informative
 from .fluid import Coefficient
-from .interruption import stop_requests
 from .measures import Measures
-from .neighbours import measure_change
-from .outcome import FLUID, Outcome, assemble, judged
+from .neighbours import Change
+from .outcome import Outcome, assemble, judged
 from .partner import Partner
 from .plan import Role, plan_stages
 from .pools import Pools, fill_pools
@@ -33,41 +30,12 @@ from .survey import survey
 from .timing import true_times
 from .trainer import Trainer
 from .uncertainty import TRAIL, at_several_times
+from .verdict import FLUID
 
 _CLOSING_SECONDS = 0.6  # kept back from a window for its uncertainty
 _EXIT_SECONDS = 0.3  # and from the whole, for saving and for Python to close
 _EARLY_SHARE, _EARLY_STEPS = 0.1, 1000  # before the dye is first judged; any sooner, noisy dye still looks blank
 _HISTORY_ROWS = 100  # of a stage
-
-
-class Status(NamedTuple):
-    """How a fit stands, in the user's units."""
-
-    done: float  # 0 to 1
-    seconds_left: float
-    misfit: float  # over the concentration's spread
-    speed: float
-    size: float  # of the region
-
-
-@dataclass(frozen=True)
-class Course:
-    """Where a fit starts from, and how it keeps and shows its progress."""
-
-    started: float  # the `time.monotonic()` from which the seconds count
-    report: Callable[[Status], None]
-    start: Model | None = None
-    checkpoint: Path | None = None
-    checkpoint_every: float = 20.0
-    resume: bool = False
-
-
-def train(snapshots: Snapshots, settings: Settings, course: Course) -> Model:
-    # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
-    with Device(settings.device) as device, Partner(device) as partner, np.errstate(all="ignore"):
-        fit = Fit(snapshots, settings, course, device, partner)
-        with stop_requests() as stop:
-            return fit.run(stop)
 
 
 def _marks(outcome: Outcome, budget: Budget) -> list[float]:
@@ -88,20 +56,16 @@ def _require_informative(outcome: Outcome) -> None:
 
 class Fit:
     def __init__(
-        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, partner: Partner
+        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, identity: dict[str, Any], change: Change, partner: Partner
     ) -> None:
-        if snapshots.steady and not settings.diffusivity:
-            raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
-        change = measure_change(snapshots)
-        require_pattern(change)
-        self.identity = {"data": data_mark(snapshots), "settings": asdict(replace(settings, device=str(device.place)))}
+        self.identity = identity
         if not settings.steps and not settings.seconds:
             seconds = default_seconds(int(snapshots.counts.sum()), snapshots.dimension, device.is_gpu)
             settings = replace(settings, seconds=seconds)
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.stages = plan_stages(snapshots, change, settings, device.is_gpu, course.start)
         self.journal, self._change, self._partner = Journal(), change, partner
-        if course.resume and course.checkpoint and course.checkpoint.exists():
+        if course.checkpoint and course.resumes:
             self.journal, self.stages = read_checkpoint(course.checkpoint, self.identity, self.stages)
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)

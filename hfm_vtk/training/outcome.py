@@ -9,15 +9,13 @@ import numpy as np
 from ..core.settings import Settings
 from ..core.snapshots import Snapshots
 from ..model.model import Model
-from ..model.summary import over_diffusion
 from ..model.window import Window
 from .backend import Device
-from .diagnosis import contradiction, doubts, poorly_explained, upper_bound
+from .diagnosis import contradiction, poorly_explained
 from .measures import Measures
 from .plan import Role
 from .uncertainty import squared_errors, wholly_uncertain, with_uncertainty
-
-FLUID = ("viscosity", "diffusivity")
+from .verdict import FLUID, Finding, learnt, verdict
 
 
 class Outcome(NamedTuple):
@@ -26,8 +24,12 @@ class Outcome(NamedTuple):
     trail: list[Window]  # the networks at earlier points of the stage
 
     @property
+    def finding(self) -> Finding:
+        return Finding(self.facts, self.window.scales.speed, self.window.scales.diffusion)
+
+    @property
     def sizes(self) -> Measures:
-        return Measures(**self.facts["measures"])
+        return self.finding.sizes
 
 
 def judged(outcomes: dict[Role, Outcome], settings: Settings, inputs: np.ndarray, device: Device) -> Outcome:
@@ -48,43 +50,15 @@ def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[st
     if freed.sizes.residuals()["transport"] > 0.9 * fit.sizes.residuals()["transport"]:
         return {}
     given = {name: value for name in FLUID if (value := getattr(settings, name)) is not None}
-    found = {name: contradiction(name, value, *_learnt(name, [freed])) for name, value in given.items()}
+    found = {name: contradiction(name, value, *learnt(name, [freed.finding])) for name, value in given.items()}
     return {name: sentence for name, sentence in found.items() if sentence}
 
 
 def assemble(snapshots: Snapshots, settings: Settings, best: list[Outcome], record: dict[str, Any]) -> Model:
     """The model of these windows' fits."""
-    finished = record["finished"]
-    speed = _root_mean([part.sizes.velocity * part.window.scales.speed**2 for part in best])
-    size = best[0].window.scales.size
-    residuals = {
-        name: _root_mean([part.sizes.residuals()[name] ** 2 for part in best]) for name in best[0].sizes.residuals()
-    }
-    fluid, inferred, warnings = {}, {}, []
-    for name in FLUID:
-        fluid[name] = getattr(settings, name)
-        if fluid[name] is None:
-            fluid[name], is_bound = _learnt(name, best)
-            inferred[name] = "upper bound" if is_bound else "value"
-        elif sentences := [found[name] for fit in best if name in (found := fit.facts.get("objections", {}))]:
-            warnings.append(sentences[0])
-    expected_error = _root_mean([fit.facts["error"] ** 2 for fit in best]) / speed if finished else None
-    if expected_error is not None:
-        warnings += doubts(residuals, expected_error, snapshots.dimension)
-    record = {
-        **record,
-        "steps": sum(part.facts["steps"] for part in best),
-        "windows": len(best),
-        "inferred": inferred,
-        "speed": speed,
-        "size": size,
-        "reynolds": over_diffusion(speed, size, fluid["viscosity"]),
-        "peclet": over_diffusion(speed, size, fluid["diffusivity"]),
-        "misfit": _root_mean([part.sizes.misfit for part in best]),
-        "residuals": residuals,
-        "expected_error": expected_error,
-        "warnings": warnings,
-    }
+    findings, size = [part.finding for part in best], best[0].window.scales.size
+    fluid, found = verdict(findings, settings, size, snapshots.dimension, record["finished"])
+    record = {**record, "steps": sum(part.facts["steps"] for part in best), "windows": len(best), **found}
     windows = [
         part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.least_speed())
         for part in best
@@ -93,17 +67,6 @@ def assemble(snapshots: Snapshots, settings: Settings, best: list[Outcome], reco
     last = windows[-1].span[1]
     reached = snapshots if last == snapshots.times[-1] else snapshots.between(snapshots.times[0], last)
     return Model(reached.region, reached.times, windows, **fluid, record=record, history=_history(best))
-
-
-def _root_mean(squares: list[float]) -> float:
-    return float(np.sqrt(np.mean(squares)))
-
-
-def _learnt(name: str, outcomes: list[Outcome]) -> tuple[float, bool]:
-    """The windows' middle value, and whether it is only an upper bound."""
-    bounds = [upper_bound(name, part.facts[name], part.sizes, part.window.scales.diffusion) for part in outcomes]
-    values = [part.facts[name] for part, bound in zip(outcomes, bounds) if bound is None]
-    return float(np.median(values or [bound for bound in bounds if bound is not None])), not values
 
 
 def _history(outcomes: list[Outcome]) -> dict[str, list[float]]:

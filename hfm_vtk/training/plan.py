@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def plan_stages(
     noise, stages = 2 * change.most_noise / (change.across + 1e-300), []
     for k, span in enumerate(spans):
         size = size_for(effort / len(spans), len(span) / renewal, noise, gpu, weights // len(spans))
-        window = start.windows[k] if start else None
+        window = cast(Window, start.windows[k]) if start else None
         if window:
             dye, flow = (tuple(len(layer) for layer in window.networks[name][:-1]) for name in ("dye", "flow"))
             size = replace(size, dye=dye, flow=flow)
@@ -79,11 +79,15 @@ def _split(count: int, windows: int) -> list[range]:
     return [range(max(first - reach, 0), min(last + reach + 1, count)) for first, last in zip(edges, edges[1:])]
 
 
-def _spans_of(model: Model, snapshots: Snapshots) -> list[range]:
+def require_same_cover(model: Model, snapshots: Snapshots) -> None:
     fitted = model.region.time_span, model.region.steady, model.dimension
     same = fitted == (snapshots.region.time_span, snapshots.steady, snapshots.dimension)
     bounds = model.region.bounds
     if not same or np.abs(bounds - snapshots.region.bounds).max() > 0.05 * np.ptp(bounds, axis=1).max():
         raise InputError("The --start model covers another region or time than the data. Give the data of its fit.")
+
+
+def _spans_of(model: Model, snapshots: Snapshots) -> list[range]:
+    require_same_cover(model, snapshots)
     ends = (np.abs(snapshots.times[:, None] - window.span).argmin(0).tolist() for window in model.windows)
     return [range(first, last + 1) for first, last in ends]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -22,6 +23,13 @@ def launched() -> bool:
 def leads() -> bool:
     """Whether this is the process that reports and writes."""
     return not launched() or (dist.get_rank() if dist.is_initialized() else int(os.environ["RANK"])) == 0
+
+
+def _together(collective: Callable[[], object]) -> None:
+    try:
+        collective()
+    except RuntimeError as error:
+        raise FitError("Another process of this fit has stopped. Start them all again with --resume.") from error
 
 
 class Team:
@@ -52,13 +60,17 @@ class Team:
         self._exchange([shared], lambda flat: dist.all_reduce(flat, dist.ReduceOp.MAX))
         return shared.tolist()
 
+    def gather(self, own: Any) -> list[Any]:
+        """Every rank's object."""
+        shared = [own] * self.size
+        if self.size > 1:
+            _together(lambda: dist.all_gather_object(shared, own))
+        return shared
+
     def _exchange(self, tensors: list[Tensor], collective: Callable[[Tensor], object]) -> None:
         if self.size == 1:
             return
         flat = torch.cat([tensor.flatten() for tensor in tensors])
-        try:
-            collective(flat)
-        except RuntimeError as error:
-            raise FitError("Another process of this fit has stopped. Start them all again with --resume.") from error
+        _together(lambda: collective(flat))
         for tensor, part in zip(tensors, flat.split([tensor.numel() for tensor in tensors])):
             tensor.copy_(part.view_as(tensor))

@@ -1,0 +1,222 @@
+"""The fit on a grid, round by round. All tiles go through the levels together, so there is always a whole flow."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...core.errors import InputError
+from ...core.settings import Settings
+from ...core.snapshots import Snapshots
+from ...model.archive import open_archive, write_archive
+from ...model.model import Model, load
+from ...model.mosaic import Mosaic
+from ...model.tile import Tile
+from ..backend import Device
+from ..checkpoint import other_start, require_same_fit
+from ..course import Course, Status
+from ..detail import Detail
+from ..diagnosis import Undetermined
+from ..neighbours import Change
+from ..plan import require_same_cover
+from ..verdict import FLUID, verdict
+from . import tuning
+from .assembly import mosaics
+from .judgement import findings_of, require_determined
+from .raster import rasterise
+from .rounds import Standing, Terms, at_rest, run_round, with_pressure
+from .tiling import Clip, clip_of, cut_into_boxes
+from .tuning import LEVELS
+
+_EXIT_SECONDS = 0.6  # kept back for saving and for Python to close
+_CLOSING_STEPS = 12  # and for each tile, the time of so many steps, for its pressure
+
+
+class GridFit:
+    def __init__(
+        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, identity: dict[str, Any],
+        change: Change, detail: Detail
+    ) -> None:
+        self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
+        self.identity, self._change, self._size = identity, change, detail.size
+        self.raster = raster = rasterise(snapshots, detail)
+        self.boxes, self._origin = cut_into_boxes(raster.frames.shape), course.started
+        self.tiles: list[Tile] = []
+        self.standings: list[Standing] = []
+        self.history: dict[str, list[float]] = {}
+        for box in self.boxes:
+            corner, end = (np.array([getattr(side, name) for side in box.pixels]) for name in ("start", "stop"))
+            tile, level = at_rest(corner, tuple((end - corner).tolist()), np.ptp(raster.times[box.frames]) / raster.interval)
+            fluid = [(getattr(settings, name) or 0) / raster.diffusion for name in FLUID]
+            empty = raster.fluid[box.pixels].sum() < tuning.LEAST_FLUID
+            self.tiles.append(tile)
+            self.standings.append(Standing(level, *fluid, settled=bool(empty)))
+        if course.checkpoint and course.resumes:
+            self._resume(course.checkpoint)
+        elif course.start:
+            self._start_from(course.start)
+        self._interval = min(course.checkpoint_every, 2)
+        self._checkpoint_due, self._done = time.monotonic() + self._interval, 0.0
+
+    def run(self, stop: Event) -> Model:
+        team = self.device.team
+        while sweep := self._sweep():
+            batch, turns = sweep[: team.size], math.ceil(len(sweep) / team.size)
+            due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
+            spent, saving = team.greatest(self._seconds(), due)
+            allowance = (self._seconds_for_rounds() - spent) / turns
+            if allowance < 2 * self.standings[batch[0]].setup_seconds and self.standings[batch[0]].rounds:
+                break
+            if saving and self._findings():
+                self._save()
+            own = self._round(batch[team.rank], allowance, stop) if team.rank < len(batch) else None
+            stopped = team.greatest(stop.is_set())[0]
+            # A round that was cut short is dropped, so that a fit goes on exactly as if it had not been stopped.
+            if not stopped or not self._findings():
+                for number, outcome in zip(batch, team.gather(own)):
+                    self.tiles[number], self.standings[number] = outcome
+                self._observe(noted=turns == 1)
+            if stopped:
+                return self._save()
+        try:
+            require_determined(self.standings, self.tiles, self._change)
+        except Undetermined:
+            # A checkpoint is a flow too.
+            if self.course.checkpoint:
+                self.course.checkpoint.unlink(missing_ok=True)
+            raise
+        return self._model(finished=True)
+
+    def _sweep(self) -> list[int]:
+        """The tiles that are furthest behind."""
+        rounds = {k: standing.rounds for k, standing in enumerate(self.standings) if not standing.settled}
+        fewest = min(rounds.values(), default=0)
+        return [k for k, count in rounds.items() if count == fewest]
+
+    def _seconds_for_rounds(self) -> float:
+        closing = _CLOSING_STEPS * sum(standing.step_seconds for standing in self.standings) / self.device.team.size
+        return (self.settings.seconds or math.inf) - closing - _EXIT_SECONDS - self.raster.frames.nbytes / 3e8
+
+    def _clip(self, number: int) -> Clip:
+        return clip_of(self.raster, self.boxes[number], self.device.place)
+
+    def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
+        settings, standing = self.settings, self.standings[number]
+        deadline = time.monotonic() + allowance - standing.setup_seconds / 3
+        fullest = np.argmax([self.raster.fluid[box.pixels].mean() for box in self.boxes])
+        terms = Terms(
+            infer_viscosity=settings.viscosity is None,
+            infer_diffusivity=settings.diffusivity is None,
+            tolerance=tuning.SETTLED_IN_BUDGET if settings.seconds or settings.steps else tuning.SETTLED,
+            step_share=min((settings.steps or math.inf) / sum(level.steps for level in LEVELS[: tuning.USUAL_LEVELS]), 1),
+            most_steps=settings.steps or math.inf,
+            check_viscosity=settings.viscosity is not None and number == fullest,
+        )
+
+        def go_on() -> bool:
+            self._report()
+            return not stop.is_set() and time.monotonic() < deadline
+
+        with torch.no_grad():
+            return run_round(self._clip(number), self.tiles[number], standing, terms, go_on)
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._origin
+
+    def _findings(self) -> list[Any]:
+        return findings_of(self.standings, self.raster, self.settings)
+
+    def _verdict(self, finished: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+        return verdict(self._findings(), self.settings, self._size, self.snapshots.dimension, finished)
+
+    def _steps(self) -> int:
+        return max(standing.steps for standing in self.standings)
+
+    def _observe(self, noted: bool) -> None:
+        facts = self._verdict(finished=False)[1]
+        self._latest = facts["misfit"], facts["speed"]
+        work = np.cumsum([0] + [level.steps * level.cutoff**2 + 3 for level in LEVELS])
+        shares = [1 if own.settled else (work[own.level] + 0.5 * own.repeats) / work[-1] for own in self.standings]
+        self._done = max(self._done, float(np.mean(shares)))
+        if noted or not self.history:
+            row = {"step": self._steps(), "seconds": self._seconds(), "misfit": facts["misfit"], "speed": facts["speed"]}
+            for name, value in {**row, **facts["residuals"]}.items():
+                self.history.setdefault(name, []).append(value)
+        self._report()
+
+    def _progress(self) -> float:
+        by_steps = self._steps() / (self.settings.steps or math.inf)
+        return min(max(self._done, by_steps, self._seconds() / (self.settings.seconds or math.inf)), 0.99)
+
+    def _report(self) -> None:
+        if self._done:
+            done = self._progress()
+            left = min(self._seconds() / done, self.settings.seconds or math.inf) - self._seconds()
+            self.course.report(Status(done, max(left, 0), *self._latest, self._size))
+
+    def _model(self, finished: bool) -> Model:
+        team = self.device.team
+        stale = [k for k, standing in enumerate(self.standings) if not standing.has_pressure]
+        own = {k: with_pressure(self._clip(k), self.tiles[k], self.standings[k]) for k in stale[team.rank :: team.size]}
+        for solved in team.gather(own):
+            for number, outcome in solved.items():
+                self.tiles[number], self.standings[number] = outcome
+        windows = mosaics(self.raster, self.boxes, self.tiles)
+        fluid, found = self._verdict(finished)
+        record = {
+            **self.identity,
+            "finished": finished,
+            "done": 1.0 if finished else self._progress(),
+            "seconds": self._seconds(),
+            "device": str(self.device.place),
+            "processes": team.size,
+            "steps": self._steps(),
+            "windows": len(windows),
+            "tiles": len(self.tiles),
+            **found,
+        }
+        return Model(self.snapshots.region, self.snapshots.times, windows, **fluid, record=record, history=self.history)
+
+    def _save(self) -> Model:
+        begun, model = time.monotonic(), self._model(finished=False)
+        if self.course.checkpoint and self.device.team.rank == 0:
+            header, arrays = model.to_archive()
+            header["journal"] = {"standings": list(map(asdict, self.standings))}
+            write_archive(self.course.checkpoint, header, arrays)
+        # Early checkpoints come quickly, since they show the flow as it forms.
+        self._interval = min(2 * self._interval, self.course.checkpoint_every)
+        self._checkpoint_due = time.monotonic() + max(self._interval, 10 * (time.monotonic() - begun))
+        return model
+
+    def _resume(self, path: Path) -> None:
+        with open_archive(path) as (header, _):
+            require_same_fit(header["record"], self.identity, path)
+            stored = header["journal"].get("standings", [])
+            if len(stored) != len(self.boxes):
+                raise other_start(path)
+            self.standings = [Standing(**own) for own in stored]
+        model = load(path)
+        self.tiles, self.history = _tiles_of(model), model.history
+        self._origin -= model.record["seconds"]
+
+    def _start_from(self, model: Model) -> None:
+        require_same_cover(model, self.snapshots)
+        tiles = _tiles_of(model)
+        if [tile.modes.size for tile in tiles] != [tile.modes.size for tile in self.tiles]:
+            raise InputError("The --start model is of other pixels than the data has. Give the data of its fit.")
+        self.tiles = tiles
+        for k, tile in enumerate(tiles):
+            level = min(sum(own.cutoff < tile.modes.cutoff for own in LEVELS), len(LEVELS) - 1)
+            inferred = {name: getattr(model, name) / self.raster.diffusion for name in FLUID if getattr(self.settings, name) is None}
+            self.standings[k] = replace(self.standings[k], level=level, speed=model.record["speed"] / self.raster.speed, **inferred)
+
+
+def _tiles_of(model: Model) -> list[Tile]:
+    return [tile for window in model.windows if isinstance(window, Mosaic) for tile in window.tiles]

@@ -1,0 +1,149 @@
+"""The loss of one round: the dye's evidence, the curl of momentum, and a weak preference for smooth flows."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...core.equations import advection, linear_terms, residual, stretching
+from ...core.modes import Series, velocity_series, vorticity_series
+from . import tuning
+from .evidence import TINY, Evidence, mean_of
+from .filters import cell_means, even_places
+from .flow import Flow, collocation_times, standing_waves
+from .products import Nodes, across, along, tensor
+from .tiling import Clip
+
+
+def fluid_weight(clip: Clip, places: list[np.ndarray]) -> Tensor:
+    """Nothing at nodes whose cells are half solid, since no equation holds beyond a wall."""
+    return cell_means(clip.fluid, places, even_places(clip.size, 1)).mul_(2).sub_(1).clamp_(0)
+
+
+class Momentum:
+    """The curl of the momentum equation, which has no pressure, in the norm that the best pressure would leave."""
+
+    def __init__(self, clip: Clip, flow: Flow) -> None:
+        modes, device = flow.modes, flow.mean.device
+        step = np.pi / (tuning.MOMENTUM_NODES * modes.cutoff)
+        places, times = even_places(clip.size, step, tuning.REACH[modes.dimension]), collocation_times(modes)
+        self._nodes, self._waves = Nodes(modes, places, device), flow.waves()
+        self._squares = residual([k * k for k in self._waves])
+        self._splines, self._rates = (tensor(modes.in_time(times, rate), device) for rate in (False, True))
+        self._fluid = fluid_weight(clip, places) if clip.fluid.min() < 1 else None
+        orders = [np.arange(1, len(at) + 1) * np.pi / len(at) for at in places]
+        self._sines = [tensor(np.sin(np.outer(k, np.arange(len(k)) + 0.5)) * (2 / len(k)) ** 0.5, device) for k in orders]
+        squares = sum(k * k for k in np.ix_(*(k / (at[1] - at[0]) for k, at in zip(orders, places))))
+        self._norm = tensor(roll_off(squares, modes.cutoff) / squares, device)
+
+    def curl(self, stream: Tensor, mean: Tensor, viscosity: Tensor | float) -> Tensor:
+        """(planes, times, *nodes)."""
+        nodes, waves, now = self._nodes, self._waves, along(stream, self._splines, 1)
+        velocity, vorticity = velocity_series(now, self._splines @ mean, waves), vorticity_series(now, waves)
+        linear = residual(linear_terms(along(stream, self._rates, 1), now * -self._squares, viscosity))
+        speeds, sums = [nodes(u) for u in velocity], [nodes(part) for part in vorticity_series(linear, waves)]
+        sums = [total + advection(speeds, self._gradient(part)) for total, part in zip(sums, vorticity)]
+        if len(waves) == 2:
+            return sums[0][None]
+        stretched = stretching([nodes(part) for part in vorticity], [self._gradient(u) for u in velocity])
+        return torch.stack([total + term for total, term in zip(sums, stretched)])
+
+    def _gradient(self, series: Series) -> list[Tensor]:
+        return [self._nodes(series.derivative(axis, self._waves)) for axis in range(len(self._waves))]
+
+    def spectrum(self, curl: Tensor) -> tuple[Tensor, Tensor]:
+        """Two arrays whose inner product is the mean square of the momentum that has this curl."""
+        spectrum = across(curl if self._fluid is None else curl * self._fluid, self._sines)
+        return spectrum, spectrum.detach() * (self._norm / curl[0].numel())
+
+    def power(self, curl: Tensor) -> float:
+        return mean_of(*self.spectrum(curl)) * curl.numel()
+
+    def viscous_power(self, flow: Flow) -> float:
+        """Of the viscous term, for a viscosity of 1."""
+        return self.power(self.curl(flow.stream, flow.mean, 1.0) - self.curl(flow.stream, flow.mean, 0.0))
+
+
+def roll_off(squares: np.ndarray, cutoff: float) -> np.ndarray:
+    return 1 / (1 + squares / (tuning.ROLL_OFF * cutoff) ** 2)
+
+
+class Objective:
+    """Its unknowns are changes of the flow's standing waves, scaled by a guess at the Hessian's diagonal."""
+
+    def __init__(
+        self, clip: Clip, flow: Flow, evidence: Evidence, noise: float, speed: float, stiffness: float,
+        viscosity: float, free: bool
+    ) -> None:
+        modes, device = flow.modes, flow.mean.device
+        self.momentum, self._flow, self._evidence, self._viscosity = Momentum(clip, flow), flow, evidence, viscosity
+        self._weight, self._waves = stiffness / speed**2, flow.waves()
+        self._nodes, self._constant = Nodes(modes, evidence.places, device), noise * float(clip.fluid.mean())
+        self._splines = tensor(modes.in_time(evidence.times), device)
+        times = (np.arange(8 * modes.intervals) + 0.5) * modes.duration / (8 * modes.intervals)
+        mixtures, frequencies = standing_waves(modes.in_time(times), modes.in_time(times, rate=True))
+        self._mixtures = tensor(mixtures, device)
+
+        squares = sum(k * k for k in modes.wave_vector())[None]
+        frequencies = frequencies.reshape(-1, *[1] * modes.dimension)
+        smoothing = tuning.SMOOTHING / min(len(evidence.times), 10) * noise / speed**2
+        prior = smoothing * (1 + (squares + frequencies / speed**2) / tuning.SMOOTH_WAVE**2)
+        prior = prior + tuning.LEAST_SMOOTHING * squares**2
+        inertia = frequencies + tuning.ADVECTED_SHARE * speed**2 * squares + (viscosity * squares) ** 2
+        diagonal = tuning.DYE_CURVATURE + self._weight * inertia * roll_off(squares, modes.cutoff) + prior
+        energy = 0.5**modes.dimension * (squares + 1e-4)  # of a wave of the stream function
+        self._scale, self._prior = tensor((energy * diagonal) ** -0.5, device), tensor(energy * prior, device)
+        self._start = along(flow.stream, tensor(np.linalg.inv(mixtures), device), 1)
+        self._mean_prior = tensor(prior.reshape(len(prior), -1)[:, :1] - smoothing, device)
+        self._mean_start = tensor(np.linalg.inv(mixtures), device) @ flow.mean
+        self._mean_scale = tensor(diagonal.reshape(len(prior), -1)[:, :1] ** -0.5, device)
+        viscous = self._weight * self.momentum.viscous_power(flow) if free else 0.0
+        self._viscosity_scale = viscous**-0.5 if viscous > TINY else 0.0
+        self.position = flow.mean.new_zeros(flow.stream.numel() + flow.mean.numel() + 1)
+
+    def _changes(self, position: Tensor) -> tuple[Tensor, Tensor, Tensor | float]:
+        flow = self._flow
+        stream, mean, viscosity = position.split([flow.stream.numel(), flow.mean.numel(), 1])
+        return (
+            stream.view_as(flow.stream) * self._scale,
+            mean.view_as(flow.mean) * self._mean_scale,
+            self._viscosity + viscosity[0] * self._viscosity_scale if self._viscosity_scale else self._viscosity,
+        )
+
+    def result(self) -> tuple[Flow, float]:
+        """The flow and the viscosity at `position`."""
+        (stream, mean, viscosity), flow = self._changes(self.position), self._flow
+        stream, mean = flow.stream + along(stream, self._mixtures, 1), flow.mean + self._mixtures @ mean
+        return Flow(flow.modes, stream, mean), float(viscosity)
+
+    def loss(self) -> float:
+        """At `position`, with the part of the dye's that no change of the flow alters."""
+        return self(self.position)[0] + self._constant
+
+    def __call__(self, position: Tensor) -> tuple[float, Tensor]:
+        """Each part is a quadratic form, so it has the gradient of twice the product with its own cotangent."""
+        position, evidence = position.detach().requires_grad_(), self._evidence
+        with torch.enable_grad():
+            waves, mean_waves, viscosity = self._changes(position)
+            stream, mean = along(waves, self._mixtures, 1), self._mixtures @ mean_waves
+            series = velocity_series(along(stream, self._splines, 1), self._splines @ mean, self._waves)
+            change = [self._nodes(u) for u in series]
+            pairs, linear, count = [], 0.0, change[0].numel()
+            for own, row, slope in zip(change, evidence.curvature, evidence.slope):
+                cotangent = torch.addcmul(slope, row[0], change[0].detach())
+                for curvature, other in zip(row[1:], change[1:]):
+                    cotangent.addcmul_(curvature, other.detach())
+                pairs.append((own, cotangent, 1 / count))
+                linear += mean_of(own.detach(), slope)
+            curl = self.momentum.curl(self._flow.stream + stream, self._flow.mean + mean, viscosity)
+            pairs.append((*self.momentum.spectrum(curl), self._weight))
+            for whole, prior in ((self._start + waves, self._prior), (self._mean_start + mean_waves, self._mean_prior)):
+                pairs.append((whole, whole.detach() * prior, 1.0))
+            total = residual([(own.flatten() @ cotangent.flatten()) * (2 * weight) for own, cotangent, weight in pairs])
+            total.backward()
+        assert position.grad is not None
+        value = float(total.detach()) / 2 + linear
+        return value if math.isfinite(value) else math.inf, position.grad

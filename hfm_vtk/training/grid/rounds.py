@@ -1,0 +1,157 @@
+"""One round of a tile: follow the dye by the flow so far, improve the flow, and choose the next level."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...core.modes import Modes, planes
+from ...model.tile import Tile
+from . import tuning
+from .assessment import assess, mean_square
+from .evidence import TINY, Transport, gather, mean_of, weigh
+from .flow import Flow
+from .lbfgs import descend
+from .objective import Objective
+from .pressure import solve_pressure
+from .products import tensor
+from .tiling import Clip
+from .tracks import follow
+from .tuning import LEVELS
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that a tile's fit has to remember beside its flow, in pixels and frames. It is ready for JSON."""
+
+    level: int  # of the next round
+    viscosity: float
+    diffusivity: float
+    speed: float | None = None  # with the part that the flow does not explain yet
+    rounds: int = 0
+    repeats: int = 0  # of this level
+    steps: int = 0
+    sharp: bool = False  # whether a round has seen the frames unblurred
+    settled: bool = False
+    has_pressure: bool = True
+    setup_seconds: float = 0.0  # of the last round, outside its steps
+    step_seconds: float = 0.0
+    findings: dict[str, Any] = field(default_factory=dict)
+    preferred: dict[str, float] = field(default_factory=dict)  # in place of given values that explain the data worse
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a round is allowed."""
+
+    infer_viscosity: bool
+    infer_diffusivity: bool
+    tolerance: float  # the movement, against the speed, at which a tile is settled
+    step_share: float  # of each level's steps
+    most_steps: float  # of all rounds together
+    check_viscosity: bool
+
+
+def at_rest(corner: np.ndarray, size: tuple[int, ...], duration: float) -> tuple[Tile, int]:
+    """A tile before its fit, and the first level whose blur leaves it a picture."""
+    level = next((k for k, own in enumerate(LEVELS) if own.blur * 8 <= max(size)), len(LEVELS) - 1)
+    modes = Modes(size, tuning.MARGIN[len(size)], LEVELS[level].cutoff, duration, 1)
+    pressure, unknown = np.zeros(modes.shape, np.float32), np.log(max(size)) * np.ones((2, *[4] * len(size)), np.float16)
+    stream = np.stack([pressure for _ in planes(len(size))])
+    return Tile(corner, modes, stream, np.zeros((4, len(size)), np.float32), pressure, unknown), level
+
+
+def _flow_of(tile: Tile, device: torch.device) -> Flow:
+    return Flow(tile.modes, tensor(tile.stream, device), tensor(tile.mean, device))
+
+
+def with_pressure(clip: Clip, tile: Tile, standing: Standing) -> tuple[Tile, Standing]:
+    pressure = solve_pressure(clip, _flow_of(tile, clip.frames.device), standing.viscosity)
+    return replace(tile, pressure=pressure.cpu().numpy()), replace(standing, has_pressure=True)
+
+
+def run_round(
+    clip: Clip, tile: Tile, standing: Standing, terms: Terms, go_on: Callable[[], bool]
+) -> tuple[Tile, Standing]:
+    """`go_on` is asked after each step."""
+    begun, level, before = time.monotonic(), LEVELS[standing.level], _flow_of(tile, clip.frames.device)
+    sharp = level.blur < tuning.SHARP
+    tracks = follow(clip, before, standing.speed, level.blur)
+    transport = weigh(clip, tracks, None if terms.infer_diffusivity else standing.diffusivity, level.blur)
+    diffusivity = transport.diffusivity if terms.infer_diffusivity else standing.diffusivity
+    speed = (mean_square(clip, before) + transport.noise + 1e-12) ** 0.5
+    flow = before.on(_modes(before.modes, level.cutoff, speed, len(tracks.times), len(clip.times)))
+    evidence = gather(clip, transport, flow)
+
+    def objective_with(viscosity: float, free: bool) -> Objective:
+        return Objective(clip, flow, evidence, transport.noise, speed, level.stiffness, viscosity, free)
+
+    objective, steps, stepping = objective_with(standing.viscosity, terms.infer_viscosity), 0, time.monotonic()
+    allowed = min(math.ceil(level.steps * terms.step_share), terms.most_steps - standing.steps)
+    for _ in descend(objective, objective.position):
+        steps += 1
+        if steps >= allowed or not go_on():
+            break
+    stepping = time.monotonic() - stepping
+    found, viscosity = objective.result()
+    viscosity, preferred = max(viscosity, tuning.LEAST_VISCOSITY), dict(standing.preferred)
+    if sharp and not terms.infer_diffusivity:
+        preferred = {"viscosity": preferred["viscosity"]} if "viscosity" in preferred else {}
+        preferred.update(_other_diffusivity(transport, diffusivity))
+    if sharp and not standing.sharp and terms.check_viscosity:
+        preferred.update(_other_viscosity(objective, objective_with(viscosity, True), steps))
+
+    assessment = assess(clip, transport, flow, found, objective.momentum, (viscosity, diffusivity))
+    findings = {**assessment._asdict(), "measures": assessment.measures._asdict()}
+    power = mean_square(clip, found)
+    findings["movement"] = movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
+    stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
+    tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
+    last = standing.level == len(LEVELS) - 1
+    again = last or (movement > tuning.UNSETTLED and standing.repeats < tuning.MOST_REPEATS)
+    settled = (standing.sharp and movement < terms.tolerance) or (last and standing.repeats >= tuning.MOST_REPEATS)
+    return tile, Standing(
+        level=standing.level + (not again),
+        viscosity=viscosity if terms.infer_viscosity else standing.viscosity,
+        diffusivity=diffusivity,
+        speed=(power + 1e-12) ** 0.5,
+        rounds=standing.rounds + 1,
+        repeats=standing.repeats + 1 if again else 0,
+        steps=standing.steps + steps,
+        sharp=sharp,
+        settled=settled or standing.steps + steps >= terms.most_steps,
+        has_pressure=False,
+        setup_seconds=time.monotonic() - begun - stepping,
+        step_seconds=stepping / (steps + 1),
+        findings=findings,
+        preferred=preferred,
+    )
+
+
+def _modes(modes: Modes, cutoff: float, speed: float, runs: int, frames: int) -> Modes:
+    """The splines in time have to follow the shortest wave as the flow carries it past."""
+    intervals = max(modes.duration * speed * cutoff * tuning.PACE, runs / 2)
+    return replace(modes, cutoff=cutoff, intervals=math.ceil(min(intervals, tuning.MOST_PACE * (frames - 1))))
+
+
+def _other_diffusivity(transport: Transport, given: float) -> dict[str, float]:
+    weight, misfit = transport.weight, transport.residual
+    other = misfit + (given - transport.diffusivity) * transport.laplacian
+    better = mean_of(other, other * weight) < tuning.CLEARLY_BETTER * mean_of(misfit, misfit * weight)
+    return {"diffusivity": transport.diffusivity} if better else {}
+
+
+def _other_viscosity(held: Objective, freed: Objective, steps: int) -> dict[str, float]:
+    """The same round again with the viscosity set free."""
+    for _ in islice(descend(freed, freed.position), steps):
+        pass
+    if freed.loss() < tuning.CLEARLY_BETTER * held.loss():
+        return {"viscosity": max(freed.result()[1], tuning.LEAST_VISCOSITY)}
+    return {}

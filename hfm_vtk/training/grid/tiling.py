@@ -1,0 +1,77 @@
+"""The grid cut into overlapping boxes of space and time, each of which is fitted by itself."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...core.known import KnownVelocity
+from .raster import Raster
+from .tuning import OVERLAP, TILE, WINDOW, WINDOW_OVERLAP
+
+
+class Box(NamedTuple):
+    frames: slice
+    pixels: tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What a box holds, in pixels and frames from its first."""
+
+    times: np.ndarray
+    frames: Tensor
+    seen: Tensor | None  # None if all are data
+    fluid: Tensor
+    unevenly_lit: bool
+    known: list[KnownVelocity]  # with (n, d) points, and velocities along the user's x, y and z
+    axes: np.ndarray  # (d, 3)
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return tuple(self.fluid.shape)
+
+
+def cut_into_boxes(shape: tuple[int, ...]) -> list[Box]:
+    """For frames (times, *grid). The boxes of one span of time follow each other."""
+    count, *grid = shape
+    sides = [_spans(pixels, TILE[len(grid)], OVERLAP[len(grid)]) for pixels in grid]
+    windows = _spans(count, WINDOW[len(grid)], WINDOW_OVERLAP)
+    return [Box(frames, pixels) for frames in windows for pixels in product(*sides)]
+
+
+def _spans(count: int, longest: int, overlap: int) -> list[slice]:
+    parts = max(math.ceil((count - overlap) / (longest - overlap)), 1)
+    firsts = np.linspace(0, count - overlap, parts + 1).round().astype(int).tolist()
+    return [slice(first, following + overlap) for first, following in zip(firsts, firsts[1:])]
+
+
+def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
+    times, seen = raster.times[box.frames], None
+    if raster.seen is not None:
+        bits = raster.seen[(box.frames, *box.pixels[:-1])]
+        shown = np.unpackbits(bits, axis=-1)[..., box.pixels[-1]]
+        seen = None if shown.all() else torch.tensor(shown, device=device)
+    corner, end = (np.array([getattr(side, name) for side in box.pixels]) for name in ("start", "stop"))
+    known = []
+    for own in raster.known:
+        points, at, velocity = own.between(times[0], times[-1])
+        pixels = raster.lattice.to_pixels(points)
+        at = None if at is None else (at - times[0]) / raster.interval
+        scaled = KnownVelocity(pixels - corner, at, velocity / raster.speed)
+        known.append(scaled.take(((corner - 2 < pixels) & (pixels < end + 1)).all(1)))
+    return Clip(
+        (times - times[0]) / raster.interval,
+        torch.tensor(raster.frames[(box.frames, *box.pixels)], device=device).float(),
+        seen,
+        torch.tensor(raster.fluid[box.pixels], device=device),
+        raster.unevenly_lit,
+        [own for own in known if len(own.points)],
+        raster.lattice.axes,
+    )
