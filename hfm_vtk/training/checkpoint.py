@@ -62,7 +62,9 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -
     with open_archive(path) as (header, arrays):
         record = header["record"]
         require_same_fit(record, identity, path)
-        begun = [(range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])]
+        begun = [
+            (range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])
+        ]
         if len(begun) != len(stages) or not all(_same_work(stage, *stored) for stage, stored in zip(stages, begun)):
             raise other_start(path)
         outcomes = []

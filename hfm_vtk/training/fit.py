@@ -56,7 +56,14 @@ def _require_informative(outcome: Outcome) -> None:
 
 class Fit:
     def __init__(
-        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, identity: dict[str, Any], change: Change, partner: Partner
+        self,
+        snapshots: Snapshots,
+        settings: Settings,
+        course: Course,
+        device: Device,
+        identity: dict[str, Any],
+        change: Change,
+        partner: Partner,
     ) -> None:
         self.identity = identity
         if not settings.steps and not settings.seconds:

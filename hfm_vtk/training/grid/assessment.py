@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ...core.equations import advection, carried_terms, residual
+from ...core.modes import vorticity_series
 from ..measures import Measures
 from . import tuning
 from .evidence import TINY, Transport, mean_of
@@ -42,6 +43,20 @@ def mean_square(clip: Clip, flow: Flow, less: Flow | None = None) -> float:
     return float((velocity.square().sum(0) * weight).mean() / (weight.mean() + TINY))
 
 
+def fineness(clip: Clip, flow: Flow) -> float:
+    """The usual wave number of the vorticity, in the fluid."""
+    modes, waves, device = flow.modes, flow.waves(), flow.mean.device
+    places = even_places(clip.size, tuning.UNCERTAINTY_STEP, -2)
+    nodes, weight = Nodes(modes, places, device), fluid_weight(clip, places)
+    splines = tensor(modes.in_time(np.linspace(0, modes.duration, 2 * _SAMPLED_TIMES + 1)[1::2]), device)
+    vorticity = vorticity_series(along(flow.stream, splines, 1), waves)
+    slopes = [part.derivative(axis, waves) for part in vorticity for axis in range(len(waves))]
+    size, steepness = (
+        sum(float((nodes(part).square() * weight).sum()) for part in parts) for parts in (vorticity, slopes)
+    )
+    return max((steepness / size) ** 0.5, np.pi / max(clip.size)) if size else modes.cutoff / 2
+
+
 def assess(
     clip: Clip, transport: Transport, before: Flow, flow: Flow, momentum: Momentum, fluid: tuple[float, float]
 ) -> Assessment:
@@ -62,7 +77,9 @@ def assess(
 
     times = np.linspace(0, flow.modes.duration, max(min(len(tracks.times), flow.modes.intervals), 2))
     speed = (mean_square(clip, flow) + transport.noise) ** 0.5
-    squares = _squared_error(transport, agreed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps))
+    squares = _squared_error(
+        transport, agreed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps)
+    )
     weight = cell_means(clip.fluid, steps, even_places(clip.size, 1))
     error = float((squares * weight).mean() / (weight.mean() + TINY)) ** 0.5
     measures = _measures(clip, transport, flow, momentum, *fluid)
@@ -78,19 +95,21 @@ def _squared_error(
     # Momentum carries what the dye shows to other times, for as long as the dye takes to cross the neighbourhood.
     reach = max(tuning.NEIGHBOURHOOD / (speed + TINY), float(np.diff(tracks.times).min(initial=times[-1])) / 2)
     nearness = 1 / (1 + np.square((times[:, None] - tracks.times) / reach)) ** 2
-    in_time = tensor(nearness / np.maximum(nearness.sum(1, keepdims=True), tuning.SUPPORT), device)
+    in_time = tensor(nearness / np.maximum(nearness.sum(1, keepdims=True), 0.3), device)
 
     def nearby(field: Tensor, width: float) -> Tensor:
         return blurred(along(field, in_time, -1 - len(steps)), steps, width)
 
     structure = nearby(agreed, tuning.NEIGHBOURHOOD).movedim((0, 1), (-2, -1))
     weakest = tensor(np.linalg.eigvalsh(structure.cpu().numpy())[..., 0].clip(0), device)
-    misfit = nearby(cell_means(transport.weight * transport.residual.square(), steps, tracks.places), tuning.NEIGHBOURHOOD)
+    misfit = nearby(
+        cell_means(transport.weight * transport.residual.square(), steps, tracks.places), tuning.NEIGHBOURHOOD
+    )
     runs = max(float(np.median(nearness.sum(1))), 1)
     noise = tuning.NOISE_SHARE * (misfit + 0.3 * transport.noise) / runs + (tuning.LEAST_ERROR * speed) ** 2
     movement = blurred(moved.square().sum(0), steps, tuning.UNCERTAINTY_STEP)
     movement = along(movement, tensor(blurring(len(times), 1), device), 0)
-    return noise / (weakest + noise / speed**2 + TINY) + tuning.MOVEMENT_SHARE * movement
+    return noise / (weakest + noise / (tuning.BLIND_ERROR * speed) ** 2 + TINY) + tuning.MOVEMENT_SHARE * movement
 
 
 def _measures(
@@ -101,9 +120,13 @@ def _measures(
     weight = transport.weight[some] / (transport.weight[some].mean() + TINY)
 
     def without_noise(*fields: Tensor) -> float:
-        return max(sum(mean_of(field[:, _LAG:], (field * weight)[:, :-_LAG]) for field in fields), 0)
+        return abs(sum(mean_of(field[:, _LAG:], (field * weight)[:, :-_LAG]) for field in fields))
 
-    gradient, misfit, laplacian = [g[some] for g in transport.gradient], transport.residual[some], transport.laplacian[some]
+    gradient, misfit, laplacian = (
+        [g[some] for g in transport.gradient],
+        transport.residual[some],
+        transport.laplacian[some],
+    )
     carried = advection(list(flow.on_grid(tracks.times[some], tracks.places)), gradient)
     spreading = diffusivity * laplacian
     by_run = (transport.residual.square() * tracks.valid).flatten(1).mean(1).cpu().numpy()

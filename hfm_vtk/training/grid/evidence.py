@@ -47,8 +47,8 @@ class Evidence(NamedTuple):
 def weigh(clip: Clip, tracks: Tracks, diffusivity: float | None, blur: float) -> Transport:
     gradient, laplacian = tracks.derivatives(tracks.dye), residual(tracks.derivatives(tracks.dye, 2))
     rate, curvature = tracks.rate, laplacian
-    if clip.unevenly_lit or blur > tuning.SHARP:
-        rate, curvature = _without_light(tracks, (rate, curvature), max(tuning.LIGHT, tuning.LB * blur))
+    if clip.unevenly_lit:
+        rate, curvature = _without_light(tracks, (rate, curvature), max(tuning.LIGHT, tuning.LIGHT_PER_BLUR * blur))
     # Noise in the Laplacian would draw a plain regression towards zero. It is weak in a smoothed one.
     instrument = tracks.local_mean(curvature, 1.5 * max(blur, 1)).mul_(tracks.valid)
     preferred = max(mean_of(instrument, rate) / (mean_of(instrument, curvature) + TINY), 0)
@@ -57,13 +57,12 @@ def weigh(clip: Clip, tracks: Tracks, diffusivity: float | None, blur: float) ->
     share = tracks.valid.mean(axes, keepdim=True) + TINY
     squares = misfit.square().mul_(tracks.valid)
     usual = squares.mean(axes, keepdim=True) / share + TINY
-    width = tuning.RW * max(blur, 1)
+    width = tuning.SURROUNDINGS * max(blur, 1)
     weight = tracks.valid / tracks.local_mean(squares, width).mul_(tuning.ROBUSTNESS / usual).add_(1)
     # Each run counts by its own noise, so a spoilt frame counts for little.
     weight *= (usual.median() / usual).clamp(max=2)
-    if tuning.EQ:
-        local = tracks.local_mean(steepness, width)
-        weight *= (local / (local.mean() + TINY) + 0.1) ** -tuning.EQ
+    local = tracks.local_mean(steepness, width)
+    weight *= local.div_(local.mean() + TINY).add_(tuning.FAINTEST).pow_(-tuning.EVENNESS)
     fluid = float(clip.fluid.mean())
     weight *= fluid / (mean_of(weight, steepness) + 1e-12)
     return Transport(tracks, misfit, gradient, curvature, weight, mean_of(weight, squares) / fluid, preferred)
@@ -88,7 +87,8 @@ def _without_light(tracks: Tracks, fields: Sequence[Tensor], width: float) -> li
 
 def gather(clip: Clip, transport: Transport, flow: Flow) -> Evidence:
     tracks, dimension = transport.tracks, len(clip.size)
-    places = even_places(clip.size, np.pi / (tuning.DYE_NODES * flow.modes.cutoff))
+    widest = tuning.WIDEST_CELL * (tracks.places[0][1] - tracks.places[0][0])
+    places = even_places(clip.size, min(np.pi / (tuning.DYE_NODES * flow.modes.cutoff), widest))
     weighted = [transport.weight * g for g in transport.gradient]
     upper = {
         (i, j): cell_means(weighted[i] * transport.gradient[j], places, tracks.places)

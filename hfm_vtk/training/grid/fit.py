@@ -41,8 +41,14 @@ _CLOSING_STEPS = 12  # and for each tile, the time of so many steps, for its pre
 
 class GridFit:
     def __init__(
-        self, snapshots: Snapshots, settings: Settings, course: Course, device: Device, identity: dict[str, Any],
-        change: Change, detail: Detail
+        self,
+        snapshots: Snapshots,
+        settings: Settings,
+        course: Course,
+        device: Device,
+        identity: dict[str, Any],
+        change: Change,
+        detail: Detail,
     ) -> None:
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.identity, self._change, self._size = identity, change, detail.size
@@ -53,7 +59,9 @@ class GridFit:
         self.history: dict[str, list[float]] = {}
         for box in self.boxes:
             corner, end = (np.array([getattr(side, name) for side in box.pixels]) for name in ("start", "stop"))
-            tile, level = at_rest(corner, tuple((end - corner).tolist()), np.ptp(raster.times[box.frames]) / raster.interval)
+            tile, level = at_rest(
+                corner, tuple((end - corner).tolist()), np.ptp(raster.times[box.frames]) / raster.interval
+            )
             fluid = [(getattr(settings, name) or 0) / raster.diffusion for name in FLUID]
             empty = raster.fluid[box.pixels].sum() < tuning.LEAST_FLUID
             self.tiles.append(tile)
@@ -115,7 +123,7 @@ class GridFit:
             infer_viscosity=settings.viscosity is None,
             infer_diffusivity=settings.diffusivity is None,
             tolerance=tuning.SETTLED_IN_BUDGET if settings.seconds or settings.steps else tuning.SETTLED,
-            step_share=min((settings.steps or math.inf) / sum(level.steps for level in LEVELS[: tuning.USUAL_LEVELS]), 1),
+            step_share=min((settings.steps or math.inf) / tuning.USUAL_STEPS, 1),
             most_steps=settings.steps or math.inf,
             check_viscosity=settings.viscosity is not None and number == fullest,
         )
@@ -146,7 +154,12 @@ class GridFit:
         shares = [1 if own.settled else (work[own.level] + 0.5 * own.repeats) / work[-1] for own in self.standings]
         self._done = max(self._done, float(np.mean(shares)))
         if noted or not self.history:
-            row = {"step": self._steps(), "seconds": self._seconds(), "misfit": facts["misfit"], "speed": facts["speed"]}
+            row = {
+                "step": self._steps(),
+                "seconds": self._seconds(),
+                "misfit": facts["misfit"],
+                "speed": facts["speed"],
+            }
             for name, value in {**row, **facts["residuals"]}.items():
                 self.history.setdefault(name, []).append(value)
         self._report()
@@ -214,8 +227,14 @@ class GridFit:
         self.tiles = tiles
         for k, tile in enumerate(tiles):
             level = min(sum(own.cutoff < tile.modes.cutoff for own in LEVELS), len(LEVELS) - 1)
-            inferred = {name: getattr(model, name) / self.raster.diffusion for name in FLUID if getattr(self.settings, name) is None}
-            self.standings[k] = replace(self.standings[k], level=level, speed=model.record["speed"] / self.raster.speed, **inferred)
+            inferred = {
+                name: getattr(model, name) / self.raster.diffusion
+                for name in FLUID
+                if getattr(self.settings, name) is None
+            }
+            self.standings[k] = replace(
+                self.standings[k], level=level, speed=model.record["speed"] / self.raster.speed, **inferred
+            )
 
 
 def _tiles_of(model: Model) -> list[Tile]:

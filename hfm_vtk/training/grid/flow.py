@@ -44,8 +44,9 @@ class Flow(NamedTuple):
 
 
 def collocation_times(modes: Modes) -> np.ndarray:
-    count = math.ceil(TIME_NODES * (modes.intervals + 3))
-    return (np.arange(count) + 0.5) * modes.duration / count
+    """Even steps, with one more near each end, without which the outer splines could swing freely."""
+    count = math.ceil(TIME_NODES * modes.intervals)
+    return np.sort(np.r_[np.arange(count + 1), 0.4, count - 0.4]) * modes.duration / count
 
 
 def standing_waves(values: np.ndarray, slopes: np.ndarray, ridge: float = 0.0) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,9 @@ def findings_of(standings: list[Standing], raster: Raster, settings: Settings) -
             name: contradiction(name, getattr(settings, name), value * raster.diffusion, is_bound=False)
             for name, value in standing.preferred.items()
         }
-        facts.update(error=facts["error"] * raster.speed, objections={k: text for k, text in objections.items() if text})
+        facts.update(
+            error=facts["error"] * raster.speed, objections={k: text for k, text in objections.items() if text}
+        )
         findings.append(Finding(facts, raster.speed, raster.diffusion))
     return findings
 

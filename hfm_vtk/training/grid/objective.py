@@ -35,7 +35,9 @@ class Momentum:
         self._splines, self._rates = (tensor(modes.in_time(times, rate), device) for rate in (False, True))
         self._fluid = fluid_weight(clip, places) if clip.fluid.min() < 1 else None
         orders = [np.arange(1, len(at) + 1) * np.pi / len(at) for at in places]
-        self._sines = [tensor(np.sin(np.outer(k, np.arange(len(k)) + 0.5)) * (2 / len(k)) ** 0.5, device) for k in orders]
+        self._sines = [
+            tensor(np.sin(np.outer(k, np.arange(len(k)) + 0.5)) * (2 / len(k)) ** 0.5, device) for k in orders
+        ]
         squares = sum(k * k for k in np.ix_(*(k / (at[1] - at[0]) for k, at in zip(orders, places))))
         self._norm = tensor(roll_off(squares, modes.cutoff) / squares, device)
 
@@ -71,12 +73,31 @@ def roll_off(squares: np.ndarray, cutoff: float) -> np.ndarray:
     return 1 / (1 + squares / (tuning.ROLL_OFF * cutoff) ** 2)
 
 
+def _against_flutter(frequencies: np.ndarray, squares: np.ndarray, energies: np.ndarray) -> np.ndarray:
+    """A prior against long waves that change far faster than the flow could carry them.
+
+    They have no curl, the dye hardly shows them between runs, and they would spoil the pressure. It gives way at
+    frequencies where the flow has real energy, as one that is shaken does.
+    """
+    haste = np.minimum(frequencies / (tuning.FLUTTER_SPEED**2 * squares + tuning.FLUTTER_WAVE**2), 1) ** 3
+    found = (haste * energies).sum(tuple(range(1, haste.ndim)), keepdims=True)
+    return haste / (1 + found / tuning.REAL_FLUTTER)
+
+
 class Objective:
     """Its unknowns are changes of the flow's standing waves, scaled by a guess at the Hessian's diagonal."""
 
     def __init__(
-        self, clip: Clip, flow: Flow, evidence: Evidence, noise: float, speed: float, stiffness: float,
-        viscosity: float, free: bool
+        self,
+        clip: Clip,
+        flow: Flow,
+        evidence: Evidence,
+        noise: float,
+        speed: float,
+        fineness: float,
+        stiffness: float,
+        viscosity: float,
+        free: bool,
     ) -> None:
         modes, device = flow.modes, flow.mean.device
         self.momentum, self._flow, self._evidence, self._viscosity = Momentum(clip, flow), flow, evidence, viscosity
@@ -85,20 +106,25 @@ class Objective:
         self._splines = tensor(modes.in_time(evidence.times), device)
         times = (np.arange(8 * modes.intervals) + 0.5) * modes.duration / (8 * modes.intervals)
         mixtures, frequencies = standing_waves(modes.in_time(times), modes.in_time(times, rate=True))
-        self._mixtures = tensor(mixtures, device)
+        self._mixtures, unmixing = tensor(mixtures, device), tensor(np.linalg.inv(mixtures), device)
+        self._start, self._mean_start = along(flow.stream, unmixing, 1), unmixing @ flow.mean
 
         squares = sum(k * k for k in modes.wave_vector())[None]
         frequencies = frequencies.reshape(-1, *[1] * modes.dimension)
         smoothing = tuning.SMOOTHING / min(len(evidence.times), 10) * noise / speed**2
         prior = smoothing * (1 + (squares + frequencies / speed**2) / tuning.SMOOTH_WAVE**2)
-        prior = prior + tuning.LEAST_SMOOTHING * squares**2
+        prior = (
+            prior * (1 + (squares / tuning.SMALLEST_EDDY**2) ** 2)
+            + tuning.LEAST_SMOOTHING * (squares / fineness**2) ** 2
+        )
+        energy = 0.5**modes.dimension * (squares + 1e-4)  # of a wave of the stream function
+        energies = self._start.square().sum(0).cpu().numpy() * energy
+        energies.reshape(len(energies), -1)[:, 0] = self._mean_start.square().sum(1).cpu().numpy()
+        prior = prior + _against_flutter(frequencies / speed**2, squares, energies / speed**2)
         inertia = frequencies + tuning.ADVECTED_SHARE * speed**2 * squares + (viscosity * squares) ** 2
         diagonal = tuning.DYE_CURVATURE + self._weight * inertia * roll_off(squares, modes.cutoff) + prior
-        energy = 0.5**modes.dimension * (squares + 1e-4)  # of a wave of the stream function
         self._scale, self._prior = tensor((energy * diagonal) ** -0.5, device), tensor(energy * prior, device)
-        self._start = along(flow.stream, tensor(np.linalg.inv(mixtures), device), 1)
         self._mean_prior = tensor(prior.reshape(len(prior), -1)[:, :1] - smoothing, device)
-        self._mean_start = tensor(np.linalg.inv(mixtures), device) @ flow.mean
         self._mean_scale = tensor(diagonal.reshape(len(prior), -1)[:, :1] ** -0.5, device)
         viscous = self._weight * self.momentum.viscous_power(flow) if free else 0.0
         self._viscosity_scale = viscous**-0.5 if viscous > TINY else 0.0

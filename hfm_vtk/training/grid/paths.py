@@ -46,7 +46,9 @@ class Paths:
         step = max(0.9 / modes.cutoff, 1)
         self._nodes = Nodes(modes, even_places(modes.size, step, 2), device)
         # Linear interpolation weakens each wave by this much on average.
-        losses = [np.sinc(k * (at[1] - at[0]) / (2 * np.pi)) ** 2 for k, at in zip(modes.wave_vector(), self._nodes.places)]
+        losses = [
+            np.sinc(k * (at[1] - at[0]) / (2 * np.pi)) ** 2 for k, at in zip(modes.wave_vector(), self._nodes.places)
+        ]
         self._flow, self._speed = flow._replace(stream=flow.stream / tensor(math.prod(losses), device)), speed
         seeds = even_places(modes.size, min(2 * step, max(step, 1.4 / modes.cutoff)))
         self._seeds = tensor(np.meshgrid(*seeds, indexing="ij"), device)

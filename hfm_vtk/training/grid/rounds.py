@@ -15,7 +15,7 @@ import torch
 from ...core.modes import Modes, planes
 from ...model.tile import Tile
 from . import tuning
-from .assessment import assess, mean_square
+from .assessment import assess, fineness, mean_square
 from .evidence import TINY, Transport, gather, mean_of, weigh
 from .flow import Flow
 from .lbfgs import descend
@@ -34,7 +34,8 @@ class Standing:
     level: int  # of the next round
     viscosity: float
     diffusivity: float
-    speed: float | None = None  # with the part that the flow does not explain yet
+    blur: float = math.inf  # the most that the next round needs
+    speed: float | None = None
     rounds: int = 0
     repeats: int = 0  # of this level
     steps: int = 0
@@ -63,7 +64,10 @@ def at_rest(corner: np.ndarray, size: tuple[int, ...], duration: float) -> tuple
     """A tile before its fit, and the first level whose blur leaves it a picture."""
     level = next((k for k, own in enumerate(LEVELS) if own.blur * 8 <= max(size)), len(LEVELS) - 1)
     modes = Modes(size, tuning.MARGIN[len(size)], LEVELS[level].cutoff, duration, 1)
-    pressure, unknown = np.zeros(modes.shape, np.float32), np.log(max(size)) * np.ones((2, *[4] * len(size)), np.float16)
+    pressure, unknown = (
+        np.zeros(modes.shape, np.float32),
+        np.log(max(size)) * np.ones((2, *[4] * len(size)), np.float16),
+    )
     stream = np.stack([pressure for _ in planes(len(size))])
     return Tile(corner, modes, stream, np.zeros((4, len(size)), np.float32), pressure, unknown), level
 
@@ -82,19 +86,26 @@ def run_round(
 ) -> tuple[Tile, Standing]:
     """`go_on` is asked after each step."""
     begun, level, before = time.monotonic(), LEVELS[standing.level], _flow_of(tile, clip.frames.device)
-    sharp = level.blur < tuning.SHARP
-    tracks = follow(clip, before, standing.speed, level.blur)
-    transport = weigh(clip, tracks, None if terms.infer_diffusivity else standing.diffusivity, level.blur)
+    blur = min(level.blur, standing.blur)
+    sharp = blur < tuning.SHARP
+    tracks = follow(clip, before, standing.speed, blur)
+    transport = weigh(clip, tracks, None if terms.infer_diffusivity else standing.diffusivity, blur)
     diffusivity = transport.diffusivity if terms.infer_diffusivity else standing.diffusivity
     speed = (mean_square(clip, before) + transport.noise + 1e-12) ** 0.5
-    flow = before.on(_modes(before.modes, level.cutoff, speed, len(tracks.times), len(clip.times)))
+    wave = fineness(clip, before)
+    cutoff = max(min(level.cutoff, tuning.HEADROOM * wave), before.modes.cutoff)
+    flow = before.on(_modes(before.modes, cutoff, speed, len(tracks.times), len(clip.times)))
     evidence = gather(clip, transport, flow)
 
+    growth = tuning.REPEAT_GROWTH**standing.repeats
+    stiffness = min(level.stiffness * growth, LEVELS[-1].stiffness)
+
     def objective_with(viscosity: float, free: bool) -> Objective:
-        return Objective(clip, flow, evidence, transport.noise, speed, level.stiffness, viscosity, free)
+        return Objective(clip, flow, evidence, transport.noise, speed, wave, stiffness, viscosity, free)
 
     objective, steps, stepping = objective_with(standing.viscosity, terms.infer_viscosity), 0, time.monotonic()
-    allowed = min(math.ceil(level.steps * terms.step_share), terms.most_steps - standing.steps)
+    wanted = min(max(level.steps, tuning.SHARP_STEPS * sharp) * growth, LEVELS[-1].steps)
+    allowed = min(math.ceil(wanted * terms.step_share), terms.most_steps - standing.steps)
     for _ in descend(objective, objective.position):
         steps += 1
         if steps >= allowed or not go_on():
@@ -111,16 +122,23 @@ def run_round(
     assessment = assess(clip, transport, flow, found, objective.momentum, (viscosity, diffusivity))
     findings = {**assessment._asdict(), "measures": assessment.measures._asdict()}
     power = mean_square(clip, found)
+    findings["wave"] = wave
+    findings["blur"] = blur
+    findings["un"] = transport.noise**0.5 / speed
     findings["movement"] = movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
     stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
     tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
-    last = standing.level == len(LEVELS) - 1
-    again = last or (movement > tuning.UNSETTLED and standing.repeats < tuning.MOST_REPEATS)
-    settled = (standing.sharp and movement < terms.tolerance) or (last and standing.repeats >= tuning.MOST_REPEATS)
+    last, unexplained = standing.level == len(LEVELS) - 1, transport.noise**0.5 / speed
+    enough = float(np.clip(2 * unexplained, *tuning.UNSETTLED))
+    again = last or (movement > enough and standing.repeats < tuning.MOST_REPEATS)
+    needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
+    settled = standing.sharp and movement < terms.tolerance and (last or not standing.repeats)
+    settled |= last and standing.repeats >= tuning.MOST_REPEATS
     return tile, Standing(
         level=standing.level + (not again),
         viscosity=viscosity if terms.infer_viscosity else standing.viscosity,
         diffusivity=diffusivity,
+        blur=min([blur, *(own.blur for own in LEVELS if max(own.blur, 0.75) > needed)]),
         speed=(power + 1e-12) ** 0.5,
         rounds=standing.rounds + 1,
         repeats=standing.repeats + 1 if again else 0,

@@ -45,12 +45,13 @@ class Tracks(NamedTuple):
 
 def follow(clip: Clip, flow: Flow, speed: float | None, blur: float) -> Tracks:
     """With no speed known yet, every run is two frames."""
-    step, device = max(blur * tuning.STEP, 1), clip.frames.device
-    places, fine_step = even_places(clip.size, step), step / (tuning.REFINEMENT[len(clip.size)] if blur < tuning.SHARP else 2)
-    fine, refinement = even_places(clip.size, fine_step), [tensor(refining(n, blur, fine_step), device) for n in clip.size]
+    step, device = max(blur / tuning.PATHS_PER_BLUR, 1), clip.frames.device
+    fine_step = step / (tuning.REFINEMENT[len(clip.size)] if blur < tuning.SHARP else 2)
+    places, fine = even_places(clip.size, step), even_places(clip.size, fine_step)
+    refinement = [tensor(refining(pixels, blur, fine_step), device) for pixels in clip.size]
     paths, batch = Paths(flow, speed or 0.0, places), max(_BATCH // math.prod(map(len, places)), 2)
     parts = []
-    for alike in runs_of_frames(clip.times, speed or math.inf, max(tuning.TRAVEL, blur * tuning.BT)):
+    for alike in runs_of_frames(clip.times, speed or math.inf, max(tuning.TRAVEL, blur / tuning.PATHS_PER_BLUR)):
         for runs in np.array_split(alike, math.ceil(len(alike) / batch)):
             times = clip.times[runs]
             offsets = times - times.mean(1, keepdims=True)
@@ -73,7 +74,7 @@ def _validity(clip: Clip, numbers: np.ndarray, positions: Tensor, blur: float) -
     """Interpolation and blur need neighbours, so it falls off just before the data ends."""
     half = positions.new_tensor(clip.size).view(-1, *[1] * len(clip.size)) / 2
     depth = (half - (positions - (half - 0.5)).abs_()).amin(1)
-    valid = depth.sub_(tuning.EDGE * max(blur, 1)).div_(max(blur, 1)).clamp_(0, 1)
+    valid = depth.div_(max(blur, 1)).sub_(0.5).clamp_(0, 1)
     if clip.seen is None:
         return valid
     erosion = [tensor(blurring(pixels, max(blur / 2, 1)), positions.device) for pixels in clip.size]

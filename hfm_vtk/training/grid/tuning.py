@@ -7,27 +7,34 @@ from typing import NamedTuple
 
 class Level(NamedTuple):
     cutoff: float  # the flow's highest wave number
-    blur: float  # of the frames
+    blur: float  # of the frames, at most
     steps: int  # of the optimiser, between one tracing of the paths and the next
     stiffness: float  # the weight of momentum: the square of the travel over which it counts as much as the dye
 
 
 # Blurred frames show large steps. Momentum weighs little at first, since a coarse flow cannot satisfy it.
 LEVELS = (
-    Level(0.08, 12, 10, 30),
-    Level(0.12, 8, 12, 30),
-    Level(0.2, 5, 15, 30),
-    Level(0.3, 3, 20, 30),
-    Level(0.45, 1.5, 30, 30),
-    Level(0.65, 0.5, 40, 50),
-    Level(0.9, 0.5, 60, 100),
-    Level(1.2, 0.5, 100, 150),
-    Level(1.5, 0.5, 150, 200),
+    Level(0.08, 12, 10, 12),
+    Level(0.12, 8, 12, 12),
+    Level(0.2, 5, 15, 12),
+    Level(0.3, 3, 20, 12),
+    Level(0.45, 1.5, 30, 12),
+    Level(0.65, 0.5, 40, 20),
+    Level(0.9, 0.5, 60, 40),
+    Level(1.2, 0.5, 100, 60),
+    Level(1.5, 0.5, 150, 80),
 )
-SHARP = 1.0  # with less blur the dye obeys its equation, so diffusion and light can be told from it
-SETTLED = 0.01  # a round that moves the flow by less than this share of its speed is the last
-UNSETTLED = 0.25  # and one that moves it by more is repeated before finer detail is let in
-MOST_REPEATS = 5
+SHARP = 1.0  # with less blur the dye obeys its equation, so its diffusivity can be judged
+SHARP_STEPS = 40  # at least, for a round that has cost so much to set up
+BLUR_PER_SLIP = 2.5  # the blur that is needed, for each pixel of travel that the flow does not explain
+HEADROOM = 5.0  # the cutoff stays below so many times the vorticity's usual wave number
+
+# A level is repeated while a round moves the flow by more than twice what is unexplained, within these shares of
+# its speed. Finer waves would freeze what is still adrift along the dye's contours.
+UNSETTLED = 0.03, 0.25
+MOST_REPEATS, REPEAT_GROWTH = 8, 1.6  # the growth is of the steps and of the stiffness
+SETTLED, SETTLED_IN_BUDGET = 0.012, 0.002  # the movement at which a fit ends, without a budget and with one
+USUAL_STEPS = 250  # a smaller --steps shortens every level in proportion
 
 # The grid
 FINEST_DYE = 4.0  # pictures whose dye varies over twice this many pixels or more are binned
@@ -35,51 +42,46 @@ MOST_PIXELS = 2_000_000_000  # in all frames together
 TILE = {2: 300, 3: 64}  # the longest side; products with dense matrices cost more for each pixel beyond it
 OVERLAP = {2: 40, 3: 14}
 WINDOW, WINDOW_OVERLAP = {2: 100, 3: 40}, 10  # frames
+LEAST_FLUID = 64  # pixels, in a tile that is fitted at all
 MARGIN = {2: 16.0, 3: 7.0}  # of the cosines
 REACH = {2: 6.0, 3: 1.0}  # momentum holds this far outside, so what leaves or enters the picture informs its edge
 
 # The basis
-PACE = 0.48  # splines in time for each radian by which the shortest wave is carried
+PACE = 0.4  # splines in time for each radian by which the shortest wave is carried
 MOST_PACE = 8  # for each frame
-MOMENTUM_NODES, DYE_NODES = 1.05, 2.0  # to half the shortest wave. With fewer, the dye holds back flow along contours.
+TIME_NODES = 1.25  # for each spline
+MOMENTUM_NODES, PRESSURE_NODES, DYE_NODES = 1.05, 1.4, 2.0  # to half the shortest wave
+WIDEST_CELL = 2.0  # of a dye node, in paths. In a cell that a contour bends through, the dye holds back flow along it.
 
 # The paths
-TRAVEL = 2.7  # frames are grouped until the dye has moved so far, which averages their noise
+PATHS_PER_BLUR = 1.5
+TRAVEL = 2.7  # a run of frames lasts until the dye has moved so far, which averages their noise
 MOST_GROUPED = 12
 LONGEST_TRAVEL, LONGEST_INTERVAL = 24.0, 4.0  # an interval beyond both is a gap in the record
-PATH_STEP = 2.5
-REFINEMENT = {2: 3, 3: 2}  # of the frames, so that linear interpolation is as good as a spline
+PATH_STEP, MOST_PATH_STEPS = 2.5, 8
+REFINEMENT = {2: 3, 3: 2}  # of sharp frames, so that linear interpolation is as good as a spline
+
+# The dye's weight
+SURROUNDINGS = 3.0  # over which the residual and the gradient are averaged, in blurs
 ROBUSTNESS = 0.2  # how much less a place counts whose residual is large
-LIGHT_WAVES = 5  # along each side of a tile
+EVENNESS, FAINTEST = 0.8, 0.1  # the power by which faint dye is raised, down to this share of the mean squared gradient
+LIGHT, LIGHT_PER_BLUR = 32.0, 4.0  # the distance over which light is taken to be even
+KNOWN_WEIGHT = 3.0  # of a node with a wall or a measured velocity
 
 # The loss
 ROLL_OFF = 0.4  # of the cutoff. Beyond it, momentum's residual is mostly the work of eddies that the basis lacks.
-SMOOTHING, SMOOTH_WAVE = 0.01, 0.1  # against the noise, and the wave number from which it grows
-LEAST_SMOOTHING = 3e-4  # times the fourth power of the wave number, for data with no noise
-DYE_CURVATURE, ADVECTED_SHARE = 0.5, 0.3  # the guess at the Hessian that scales the unknowns
+SMOOTHING = 0.002  # against the noise
+SMOOTH_WAVE, SMALLEST_EDDY = 0.1, 0.3  # the wave numbers from which it grows as their second and sixth powers
+LEAST_SMOOTHING = 1e-4  # for data with no noise, at the vorticity's usual wave number
+FLUTTER_SPEED, FLUTTER_WAVE = 11.0, 0.2  # a wave flutters if it is so much faster than the flow, and than this one
+REAL_FLUTTER = 1e-4  # the share of the energy from which flutter is believed
+DYE_CURVATURE, ADVECTED_SHARE = 0.15, 0.7  # the guess at the Hessian that scales the unknowns
 MEMORY = 6  # of L-BFGS
-PRESSURE_STEPS = 20
+PRESSURE_STEPS = 40
+LEAST_VISCOSITY = 1e-6
 
-# The uncertainty
-NOISE_SHARE, MOVEMENT_SHARE = 0.1, 0.5
-UNCERTAINTY_STEP = 5.0
-LOST = 0.6  # a misfit beyond which the dye was not followed
-TIME_NODES=1.4
-MOST_PATH_STEPS=8
-PRESSURE_NODES=1.4
-STEP=0.67
-BT=0.7
-EDGE=0.5
-LIGHT=16
-LB=3
-RW=3
-EQ=0.0
-KNOWN_WEIGHT=3.0
-NEIGHBOURHOOD=8.0
-SUPPORT=0.3
-LEAST_ERROR=0.003
-LEAST_VISCOSITY=1e-6
-CLEARLY_BETTER=0.8
-LEAST_FLUID=64
-SETTLED_IN_BUDGET=0.001
-USUAL_LEVELS=7
+# The uncertainty, and the verdict
+UNCERTAINTY_STEP, NEIGHBOURHOOD = 5.0, 8.0
+NOISE_SHARE, MOVEMENT_SHARE = 0.2, 1.0  # of their squares that is error, as measured on flows with a known answer
+LEAST_ERROR, BLIND_ERROR = 0.004, 0.6  # of the speed
+CLEARLY_BETTER = 0.8  # the share of the loss that another fluid must leave, to contradict the given one
