@@ -87,7 +87,7 @@ def velocity_series(stream: Array, mean: Array | None, waves: Sequence[Array]) -
         parts[j].append(component * waves[i])
     velocity = []
     for axis, (first, *others) in enumerate(parts):
-        coefficients = sum(others, first)
+        coefficients: Array = sum(others, first)
         if mean is not None:
             coefficients[(..., *[0] * dimension)] += mean[..., axis]
         velocity.append(Series(coefficients, tuple(other != axis for other in range(dimension))))

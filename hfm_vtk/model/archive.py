@@ -19,7 +19,7 @@ from ..core.errors import InputError
 FORMAT = "hfm-vtk model"
 VERSION = 2
 _MOST_GROWTH = 2**30  # bytes, on unpacking
-_MOST_PACKED = 2**23  # bytes; larger models are frames and modes, which pack slowly and shrink little
+_MOST_PACKED = 5_000_000  # bytes; larger models are frames and modes, which pack slowly and shrink little
 
 
 def checkpoint_of(model_file: Path) -> Path:

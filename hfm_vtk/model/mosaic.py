@@ -113,7 +113,7 @@ class Mosaic:
         count = len({name.split("/")[0] for name in within("tiles", arrays)})
         plain: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
         mosaic = cls(
-            lattice=Lattice(**within("lattice", plain)),
+            lattice=Lattice(*(plain[f"lattice/{name}"] for name in Lattice._fields)),
             tiles=[Tile.from_arrays(within(f"tiles/{k}", arrays)) for k in range(count)],
             **{name: value for name, value in plain.items() if "/" not in name},
         )

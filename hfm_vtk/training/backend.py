@@ -71,12 +71,9 @@ def _transposed(matrix: np.ndarray) -> Tensor:
 
 
 class Device:
-    """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards.
+    """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards."""
 
-    If it is `shared`, half of the cores may go to a second process.
-    """
-
-    def __init__(self, name: str | None, shared: bool = True) -> None:
+    def __init__(self, name: str | None) -> None:
         self.place = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
         if self.place == torch.device("cuda") and launched():
             self.place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
@@ -90,7 +87,7 @@ class Device:
         self.team = Team(self.place)
         self._threads = torch.get_num_threads()
         self._graph: torch.cuda.CUDAGraph | None = None
-        self.has_spare_cores = shared and not self.is_gpu and self._threads > 1 and not launched()
+        self.has_spare_cores = not self.is_gpu and self._threads > 1 and not launched()
         # Once it has freed a block this large, glibc stops giving a step's arrays back to the system after each step.
         np.empty(30_000_000, np.uint8)
 
@@ -98,7 +95,6 @@ class Device:
         # TF32 costs a Laplacian three digits, which is more than the residuals can spare.
         self._precision = getattr(torch.backends.cuda.matmul, _PRECISION)
         setattr(torch.backends.cuda.matmul, _PRECISION, _EXACT)
-        torch.set_num_threads(self._threads // (1 + self.has_spare_cores))
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -11,9 +11,9 @@ from ..core.snapshots import Snapshots
 from .neighbours import Change
 
 _PROBES = 4000
-_MOST_FEATURES = {2: 30, 3: 14}  # along a side, that networks fit better than a grid does
+_FEATURES = {2: (13, 30), 3: (7, 14)}  # along a side: networks are better below the first, and a grid above the second
+_PATCHY, _PATCHY_FEATURES = 0.1, 1.5  # networks fill blank regions better, so they keep such dye for so much longer
 _LEAST_SIDE = {2: 48, 3: 24}  # samples along a side, below which a grid has too little to follow
-_LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
 
 
 class Detail(NamedTuple):
@@ -21,6 +21,7 @@ class Detail(NamedTuple):
     on_lattice: bool  # whether they are points of one square or cubic grid, of that spacing
     length: float  # over which the dye changes by its spread, noise aside
     size: float  # of the region
+    evenness: float  # the median over the mean of the squared change across that length: 0.45 if no place is blank
 
 
 def measure_detail(snapshots: Snapshots) -> Detail:
@@ -35,16 +36,19 @@ def measure_detail(snapshots: Snapshots) -> Detail:
     dye = dye.clip(*np.quantile(dye, [0.002, 0.998]))
     directions = rng.standard_normal((_PROBES, dimension))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    distances, differences = [], []
+    distances, differences, medians = [], [], []
     for radius in spacing * 2.0 ** np.arange(8):
         others = tree.query(local[probes] + radius * directions)[1]
         apart = others != probes
         distances.append(np.square(local[others] - local[probes]).sum() / max(apart.sum(), 1))
         differences.append(np.square(dye[others] - dye[probes]).sum() / max(apart.sum(), 1))
+        medians.append(np.median(np.square(dye[others] - dye[probes])))
     # Noise adds the same to the difference at any distance, so only growth counts, and only beyond its own scatter.
     growth = np.diff(differences) - 4 * (2 / _PROBES) ** 0.5 * np.array(differences[:-1])
     steepness = max((growth / np.maximum(np.diff(distances), spacing**2)).max(), 1e-300)
-    return Detail(spacing, on_lattice, min(float(np.sqrt(dye.var() / steepness)), size) or size, size)
+    length = min(float(np.sqrt(dye.var() / steepness)), size) or size
+    nearest = np.abs(np.sqrt(distances) - length).argmin()
+    return Detail(spacing, on_lattice, length, size, float(medians[nearest] / (differences[nearest] + 1e-300)))
 
 
 def _lattice_spacing(local: np.ndarray, nearest: float) -> float | None:
@@ -61,10 +65,17 @@ def _off_lattice(local: np.ndarray, spacing: float) -> float:
     return float(np.abs(steps - steps.round()).max())
 
 
-def suits_a_grid(snapshots: Snapshots, change: Change, detail: Detail) -> bool:
-    """Networks need few samples, but they hold little detail, and they invent the dye between distant frames."""
-    if snapshots.steady or detail.size < _LEAST_SIDE[snapshots.dimension] * detail.spacing:
+def suits_a_grid(snapshots: Snapshots, change: Change, detail: Detail) -> bool | None:
+    """Networks need few samples, but they hold little detail, and they invent the dye between distant frames.
+
+    None if the dye alone does not tell.
+    """
+    dimension = snapshots.dimension
+    if snapshots.steady or detail.size < _LEAST_SIDE[dimension] * detail.spacing:
         return False
-    jumps = change.by_lag[1] - change.nearby > _LARGE_STEP * change.across
-    detailed = detail.size > _MOST_FEATURES[snapshots.dimension] * detail.length
-    return detailed or len(snapshots) < 4 or (jumps and detail.on_lattice)
+    few, many = (features * detail.length for features in _FEATURES[dimension])
+    if detail.evenness < _PATCHY:
+        few = many = _PATCHY_FEATURES * many
+    if detail.size > many or len(snapshots) < 4 or (change.jumps and detail.on_lattice):
+        return True
+    return None if detail.size > few else False

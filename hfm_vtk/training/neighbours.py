@@ -13,6 +13,7 @@ _SUSPECTS = 0.01  # the share of the samples, at each end of the values, that ma
 _NEIGHBOURS = 6
 _PROBES = 2000
 _MOST_POINTS = 100_000  # in a search tree; more only cost time
+_LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
 _STARTS = 4  # snapshots from which the lags are counted
 
 
@@ -53,6 +54,11 @@ class Change(NamedTuple):
     def most_noise(self) -> float:
         """A bound on the noise's variance, with room for the error of these estimates."""
         return 0.6 * min([self.nearby, *self.by_lag.values()])
+
+    @property
+    def jumps(self) -> bool:
+        """Whether the dye moves by about the size of its features from one snapshot to the next."""
+        return self.by_lag[1] - self.nearby > _LARGE_STEP * self.across
 
     @property
     def snapshots_to_renewal(self) -> float:

@@ -48,6 +48,7 @@ class Partner:
 
     def __enter__(self) -> Partner:
         if self._wanted:
+            torch.set_num_threads(torch.get_num_threads() // 2)  # the device gives them back
             # PyTorch takes MKL's number before OpenMP's, and job scripts often set both.
             threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(torch.get_num_threads()))
             self._process = subprocess.Popen(

@@ -18,26 +18,40 @@ from .detail import measure_detail, suits_a_grid
 from .diagnosis import require_pattern
 from .fit import Fit
 from .grid.fit import GridFit
+from .grid.pilot import has_fine_eddies
+from .grid.raster import Raster, rasterise
 from .interruption import stop_requests
-from .neighbours import measure_change
+from .neighbours import Change, measure_change
 from .partner import Partner
 
 
 def train(snapshots: Snapshots, settings: Settings, course: Course) -> Model:
     if snapshots.steady and not settings.diffusivity:
         raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
-    change, detail = measure_change(snapshots), measure_detail(snapshots)
+    change = measure_change(snapshots)
     require_pattern(change)
-    # A model goes on by the method that made it.
-    earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
-    on_grid = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, change, detail)
     # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
-    with Device(settings.device, shared=not on_grid) as device, Partner(device) as partner, np.errstate(all="ignore"):
+    with Device(settings.device) as device, np.errstate(all="ignore"):
         identity = {"data": data_mark(snapshots), "settings": asdict(replace(settings, device=str(device.place)))}
-        fit = (
-            GridFit(snapshots, settings, course, device, identity, change, detail)
-            if on_grid
-            else Fit(snapshots, settings, course, device, identity, change, partner)
-        )
-        with stop_requests() as stop:
-            return fit.run(stop)
+        if raster := _raster_if_suited(snapshots, settings, course, change, device):
+            return _run(GridFit(snapshots, settings, course, device, identity, change, raster))
+        with Partner(device) as partner:
+            return _run(Fit(snapshots, settings, course, device, identity, change, partner))
+
+
+def _run(fit: Fit | GridFit) -> Model:
+    with stop_requests() as stop:
+        return fit.run(stop)
+
+
+def _raster_if_suited(
+    snapshots: Snapshots, settings: Settings, course: Course, change: Change, device: Device
+) -> Raster | None:
+    """An earlier model goes on by the method that made it."""
+    detail = measure_detail(snapshots)
+    earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
+    suited = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, change, detail)
+    if suited is False:
+        return None
+    raster = rasterise(snapshots, detail)
+    return raster if suited or has_fine_eddies(raster, settings, device.place) else None

@@ -43,7 +43,7 @@ def _levelled(tiles: list[Tile], fluid: np.ndarray) -> list[Tile]:
         lows, highs = np.maximum(corners[:k], tile.corner), np.minimum(ends[:k], tile.end)
         for j in np.flatnonzero((lows < highs).all(1)):
             places = [np.arange(low + _STEP, high - _STEP + 1, _STEP) for low, high in zip(lows[j], highs[j])]
-            weight, pair = fluid[np.ix_(*places)], [k, j]
+            weight, pair = fluid[np.ix_(*places)], [k, int(j)]
             own, other = (_weighted_pressure(tiles[i], places, weight, times) for i in pair)
             normal[np.ix_(pair, pair)] += weight.sum() * np.array([[1, -1], [-1, 1]])
             differences[pair] += other - own, own - other

@@ -71,14 +71,15 @@ def assess(
         return torch.stack([torch.stack([cell_means(w * g, steps, tracks.places) for g in gradient]) for w in weighted])
 
     shown = structure(transport.gradient)
-    agreed = shown - structure(noise)
+    disputed = structure(noise)
+    agreed = shown - disputed
     slopes = np.linalg.eigvalsh(agreed.flatten(2).mean(2).cpu().numpy())
     coherence = float(slopes.sum() / (shown.flatten(2).mean(2).trace() + TINY))
 
     times = np.linspace(0, flow.modes.duration, max(min(len(tracks.times), flow.modes.intervals), 2))
     speed = (mean_square(clip, flow) + transport.noise) ** 0.5
     squares = _squared_error(
-        transport, agreed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps)
+        transport, agreed, disputed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps)
     )
     weight = cell_means(clip.fluid, steps, even_places(clip.size, 1))
     error = float((squares * weight).mean() / (weight.mean() + TINY)) ** 0.5
@@ -88,7 +89,13 @@ def assess(
 
 
 def _squared_error(
-    transport: Transport, agreed: Tensor, steps: list[np.ndarray], times: np.ndarray, speed: float, moved: Tensor
+    transport: Transport,
+    agreed: Tensor,
+    disputed: Tensor,
+    steps: list[np.ndarray],
+    times: np.ndarray,
+    speed: float,
+    moved: Tensor,
 ) -> Tensor:
     """The residual over the dye's weakest slope nearby, and how far the flow moved in the last round."""
     tracks, device = transport.tracks, moved.device
@@ -109,7 +116,17 @@ def _squared_error(
     noise = tuning.NOISE_SHARE * (misfit + 0.3 * transport.noise) / runs + (tuning.LEAST_ERROR * speed) ** 2
     movement = blurred(moved.square().sum(0), steps, tuning.UNCERTAINTY_STEP)
     movement = along(movement, tensor(blurring(len(times), 1), device), 0)
-    return noise / (weakest + noise / (tuning.BLIND_ERROR * speed) ** 2 + TINY) + tuning.MOVEMENT_SHARE * movement
+    # Where the frames differ by far more than their noise, the flow has matched the wrong features.
+    mismatch, pattern = (
+        blurred(part.diagonal().sum(-1), steps, tuning.NEIGHBOURHOOD) for part in (disputed, agreed + disputed)
+    )
+    excess = (mismatch - 3 * float(np.quantile(mismatch.cpu().numpy(), 0.25))).clamp_(0) / (pattern + 0.1)
+    lost = nearby(excess.div_(tuning.LOST).square_().clamp_(max=1), tuning.NEIGHBOURHOOD)
+    return (
+        lost * speed**2
+        + noise / (weakest + noise / (tuning.BLIND_ERROR * speed) ** 2 + TINY)
+        + tuning.MOVEMENT_SHARE * movement
+    )
 
 
 def _measures(
@@ -120,7 +137,7 @@ def _measures(
     weight = transport.weight[some] / (transport.weight[some].mean() + TINY)
 
     def without_noise(*fields: Tensor) -> float:
-        return abs(sum(mean_of(field[:, _LAG:], (field * weight)[:, :-_LAG]) for field in fields))
+        return max(sum(mean_of(field[:, _LAG:], (field * weight)[:, :-_LAG]) for field in fields), 0)
 
     gradient, misfit, laplacian = (
         [g[some] for g in transport.gradient],

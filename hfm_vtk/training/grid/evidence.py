@@ -7,7 +7,6 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ...core.equations import linear_terms, residual

@@ -22,17 +22,16 @@ from ...model.tile import Tile
 from ..backend import Device
 from ..checkpoint import other_start, require_same_fit
 from ..course import Course, Status
-from ..detail import Detail
 from ..diagnosis import Undetermined
 from ..neighbours import Change
 from ..plan import require_same_cover
-from ..verdict import FLUID, verdict
+from ..verdict import FLUID, Finding, verdict
 from . import tuning
 from .assembly import mosaics
 from .judgement import findings_of, require_determined
-from .raster import rasterise
-from .rounds import Standing, Terms, at_rest, run_round, with_pressure
-from .tiling import Clip, clip_of, cut_into_boxes
+from .raster import Raster
+from .rounds import Standing, Terms, at_rest, run_round, with_pressure, with_rival
+from .tiling import Clip, clip_of, cut_into_boxes, fullest
 from .tuning import LEVELS
 
 _EXIT_SECONDS = 0.6  # kept back for saving and for Python to close
@@ -48,30 +47,22 @@ class GridFit:
         device: Device,
         identity: dict[str, Any],
         change: Change,
-        detail: Detail,
+        raster: Raster,
     ) -> None:
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
-        self.identity, self._change, self._size = identity, change, detail.size
-        self.raster = raster = rasterise(snapshots, detail)
+        self.identity, self.raster, self._change = identity, raster, change
+        self._size = snapshots.region.size(snapshots.times[len(snapshots) // 2])
         self.boxes, self._origin = cut_into_boxes(raster.frames.shape), course.started
-        self.tiles: list[Tile] = []
-        self.standings: list[Standing] = []
+        beginnings = [at_rest(raster, box, settings) for box in self.boxes]
+        self.tiles, self.standings = [tile for tile, _ in beginnings], [standing for _, standing in beginnings]
         self.history: dict[str, list[float]] = {}
-        for box in self.boxes:
-            corner, end = (np.array([getattr(side, name) for side in box.pixels]) for name in ("start", "stop"))
-            tile, level = at_rest(
-                corner, tuple((end - corner).tolist()), np.ptp(raster.times[box.frames]) / raster.interval
-            )
-            fluid = [(getattr(settings, name) or 0) / raster.diffusion for name in FLUID]
-            empty = raster.fluid[box.pixels].sum() < tuning.LEAST_FLUID
-            self.tiles.append(tile)
-            self.standings.append(Standing(level, *fluid, settled=bool(empty)))
+        self._fullest = fullest(raster, self.boxes)
         if course.checkpoint and course.resumes:
             self._resume(course.checkpoint)
         elif course.start:
             self._start_from(course.start)
         self._interval = min(course.checkpoint_every, 2)
-        self._checkpoint_due, self._done = time.monotonic() + self._interval, 0.0
+        self._checkpoint_due, self._done, self._latest = time.monotonic() + self._interval, 0.0, (0.0, 0.0)
 
     def run(self, stop: Event) -> Model:
         team = self.device.team
@@ -118,14 +109,12 @@ class GridFit:
     def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
         settings, standing = self.settings, self.standings[number]
         deadline = time.monotonic() + allowance - standing.setup_seconds / 3
-        fullest = np.argmax([self.raster.fluid[box.pixels].mean() for box in self.boxes])
         terms = Terms(
             infer_viscosity=settings.viscosity is None,
             infer_diffusivity=settings.diffusivity is None,
             tolerance=tuning.SETTLED_IN_BUDGET if settings.seconds or settings.steps else tuning.SETTLED,
             step_share=min((settings.steps or math.inf) / tuning.USUAL_STEPS, 1),
             most_steps=settings.steps or math.inf,
-            check_viscosity=settings.viscosity is not None and number == fullest,
         )
 
         def go_on() -> bool:
@@ -133,12 +122,17 @@ class GridFit:
             return not stop.is_set() and time.monotonic() < deadline
 
         with torch.no_grad():
-            return run_round(self._clip(number), self.tiles[number], standing, terms, go_on)
+            clip = self._clip(number)
+            tile, standing = run_round(clip, self.tiles[number], standing, terms, go_on)
+            suspect = standing.sharp and not standing.rival and standing.transport > tuning.SUSPECT
+            if suspect and settings.viscosity and number == self._fullest:
+                standing = with_rival(clip, tile, standing, terms, go_on)
+        return tile, standing
 
     def _seconds(self) -> float:
         return time.monotonic() - self._origin
 
-    def _findings(self) -> list[Any]:
+    def _findings(self) -> list[Finding]:
         return findings_of(self.standings, self.raster, self.settings)
 
     def _verdict(self, finished: bool) -> tuple[dict[str, Any], dict[str, Any]]:

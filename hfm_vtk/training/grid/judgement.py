@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
 
 from ...core.settings import Settings
 from ...model.tile import Tile
@@ -18,9 +18,13 @@ def findings_of(standings: list[Standing], raster: Raster, settings: Settings) -
     findings = []
     for standing in (own for own in standings if own.findings):
         facts = {**standing.findings, **{name: getattr(standing, name) * raster.diffusion for name in FLUID}}
+        preferred = {"diffusivity": standing.other_diffusivity}
+        if standing.rival and standing.rival[1] < tuning.BETTER_VISCOSITY * standing.transport:
+            preferred["viscosity"] = standing.rival[0]
         objections = {
             name: contradiction(name, getattr(settings, name), value * raster.diffusion, is_bound=False)
-            for name, value in standing.preferred.items()
+            for name, value in preferred.items()
+            if value is not None
         }
         facts.update(
             error=facts["error"] * raster.speed, objections={k: text for k, text in objections.items() if text}
@@ -30,4 +34,19 @@ def findings_of(standings: list[Standing], raster: Raster, settings: Settings) -
 
 
 def require_determined(standings: list[Standing], tiles: list[Tile], change: Change) -> None:
-    pass
+    """Only sharp frames can tell, so a fit that was too short to reach them is left to its uncertainty."""
+    judged = [(own.findings, tile) for own, tile in zip(standings, tiles) if own.sharp]
+    if not judged:
+        return
+    patterned = [facts for facts, _ in judged if facts["coherence"] > tuning.COHERENT]
+    if change.jumps and not patterned:
+        raise not_followed()
+    if not change.jumps and all(_stands_still(facts, tile) for facts, tile in judged):
+        raise motionless()
+    if patterned and all(facts["isotropy"] < tuning.STRIPED for facts in patterned):
+        raise striped()
+
+
+def _stands_still(facts: dict[str, Any], tile: Tile) -> bool:
+    travel = facts["measures"]["velocity"] ** 0.5 * tile.modes.duration
+    return travel < tuning.LEAST_TRAVEL or (travel < tuning.TRAVEL and facts["unexplained"] > tuning.MOSTLY_UNEXPLAINED)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -38,7 +39,7 @@ class Momentum:
         self._sines = [
             tensor(np.sin(np.outer(k, np.arange(len(k)) + 0.5)) * (2 / len(k)) ** 0.5, device) for k in orders
         ]
-        squares = sum(k * k for k in np.ix_(*(k / (at[1] - at[0]) for k, at in zip(orders, places))))
+        squares = residual(np.ix_(*((k / (at[1] - at[0])) ** 2 for k, at in zip(orders, places))))
         self._norm = tensor(roll_off(squares, modes.cutoff) / squares, device)
 
     def curl(self, stream: Tensor, mean: Tensor, viscosity: Tensor | float) -> Tensor:
@@ -81,35 +82,33 @@ def _against_flutter(frequencies: np.ndarray, squares: np.ndarray, energies: np.
     """
     haste = np.minimum(frequencies / (tuning.FLUTTER_SPEED**2 * squares + tuning.FLUTTER_WAVE**2), 1) ** 3
     found = (haste * energies).sum(tuple(range(1, haste.ndim)), keepdims=True)
-    return haste / (1 + found / tuning.REAL_FLUTTER)
+    return tuning.FLUTTER * haste / (1 + (found / tuning.REAL_FLUTTER) ** 2)
+
+
+class Scales(NamedTuple):
+    noise: float  # the squared speed that the flow does not explain
+    speed: float
+    fineness: float  # the vorticity's usual wave number
+    stiffness: float
 
 
 class Objective:
     """Its unknowns are changes of the flow's standing waves, scaled by a guess at the Hessian's diagonal."""
 
     def __init__(
-        self,
-        clip: Clip,
-        flow: Flow,
-        evidence: Evidence,
-        noise: float,
-        speed: float,
-        fineness: float,
-        stiffness: float,
-        viscosity: float,
-        free: bool,
+        self, clip: Clip, flow: Flow, evidence: Evidence, scales: Scales, viscosity: float, free: bool
     ) -> None:
-        modes, device = flow.modes, flow.mean.device
+        modes, device, (noise, speed, fineness, stiffness) = flow.modes, flow.mean.device, scales
         self.momentum, self._flow, self._evidence, self._viscosity = Momentum(clip, flow), flow, evidence, viscosity
         self._weight, self._waves = stiffness / speed**2, flow.waves()
-        self._nodes, self._constant = Nodes(modes, evidence.places, device), noise * float(clip.fluid.mean())
+        self._nodes = Nodes(modes, evidence.places, device)
         self._splines = tensor(modes.in_time(evidence.times), device)
         times = (np.arange(8 * modes.intervals) + 0.5) * modes.duration / (8 * modes.intervals)
         mixtures, frequencies = standing_waves(modes.in_time(times), modes.in_time(times, rate=True))
         self._mixtures, unmixing = tensor(mixtures, device), tensor(np.linalg.inv(mixtures), device)
         self._start, self._mean_start = along(flow.stream, unmixing, 1), unmixing @ flow.mean
 
-        squares = sum(k * k for k in modes.wave_vector())[None]
+        squares = residual([k * k for k in modes.wave_vector()])[None]
         frequencies = frequencies.reshape(-1, *[1] * modes.dimension)
         smoothing = tuning.SMOOTHING / min(len(evidence.times), 10) * noise / speed**2
         prior = smoothing * (1 + (squares + frequencies / speed**2) / tuning.SMOOTH_WAVE**2)
@@ -144,10 +143,6 @@ class Objective:
         (stream, mean, viscosity), flow = self._changes(self.position), self._flow
         stream, mean = flow.stream + along(stream, self._mixtures, 1), flow.mean + self._mixtures @ mean
         return Flow(flow.modes, stream, mean), float(viscosity)
-
-    def loss(self) -> float:
-        """At `position`, with the part of the dye's that no change of the flow alters."""
-        return self(self.position)[0] + self._constant
 
     def __call__(self, position: Tensor) -> tuple[float, Tensor]:
         """Each part is a quadratic form, so it has the gradient of twice the product with its own cotangent."""

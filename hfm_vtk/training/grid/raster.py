@@ -55,7 +55,7 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
         )
     region, centres, facts = snapshots.region, lattice.points(shape), snapshots.describe()
     times = snapshots.times[:: -(-len(snapshots) // _MOST_SHAPES)] if region.moves else snapshots.times[:1]
-    fluid = np.mean([region.contains(centres, time) for time in times], axis=0, dtype=np.float32).reshape(shape)
+    fluid = np.array([region.contains(centres, time).reshape(shape) for time in times]).mean(0, dtype=np.float32)
     mean, spread = facts["concentration_mean"], facts["concentration_std"]
     frames, seen = np.empty((len(snapshots), *shape), np.float16), []
     last, filler = None, _Filler()

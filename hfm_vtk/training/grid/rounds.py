@@ -6,23 +6,25 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import torch
 
 from ...core.modes import Modes, planes
+from ...core.settings import Settings
 from ...model.tile import Tile
+from ..measures import Measures
 from . import tuning
 from .assessment import assess, fineness, mean_square
 from .evidence import TINY, Transport, gather, mean_of, weigh
 from .flow import Flow
 from .lbfgs import descend
-from .objective import Objective
+from .objective import Objective, Scales
 from .pressure import solve_pressure
 from .products import tensor
-from .tiling import Clip
+from .raster import Raster
+from .tiling import Box, Clip
 from .tracks import follow
 from .tuning import LEVELS
 
@@ -45,7 +47,12 @@ class Standing:
     setup_seconds: float = 0.0  # of the last round, outside its steps
     step_seconds: float = 0.0
     findings: dict[str, Any] = field(default_factory=dict)
-    preferred: dict[str, float] = field(default_factory=dict)  # in place of given values that explain the data worse
+    other_diffusivity: float | None = None  # that explains the dye better than the given one
+    rival: tuple[float, float] | None = None  # the viscosity that a free fit found, and its transport residual
+
+    @property
+    def transport(self) -> float:
+        return Measures(**self.findings["measures"]).residuals()["transport"]
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,11 @@ class Terms:
     tolerance: float  # the movement, against the speed, at which a tile is settled
     step_share: float  # of each level's steps
     most_steps: float  # of all rounds together
-    check_viscosity: bool
 
 
-def at_rest(corner: np.ndarray, size: tuple[int, ...], duration: float) -> tuple[Tile, int]:
-    """A tile before its fit, and the first level whose blur leaves it a picture."""
+def at_rest(raster: Raster, box: Box, settings: Settings) -> tuple[Tile, Standing]:
+    """A tile before its fit, at the first level whose blur leaves it a picture."""
+    size, duration = box.size, float(np.ptp(raster.times[box.frames])) / raster.interval
     level = next((k for k, own in enumerate(LEVELS) if own.blur * 8 <= max(size)), len(LEVELS) - 1)
     modes = Modes(size, tuning.MARGIN[len(size)], LEVELS[level].cutoff, duration, 1)
     pressure, unknown = (
@@ -69,7 +76,10 @@ def at_rest(corner: np.ndarray, size: tuple[int, ...], duration: float) -> tuple
         np.log(max(size)) * np.ones((2, *[4] * len(size)), np.float16),
     )
     stream = np.stack([pressure for _ in planes(len(size))])
-    return Tile(corner, modes, stream, np.zeros((4, len(size)), np.float32), pressure, unknown), level
+    viscosity, diffusivity = ((value or 0) / raster.diffusion for value in (settings.viscosity, settings.diffusivity))
+    empty = bool(raster.fluid[box.pixels].sum() < tuning.LEAST_FLUID)
+    tile = Tile(box.corner, modes, stream, np.zeros((4, len(size)), np.float32), pressure, unknown)
+    return tile, Standing(level, viscosity, diffusivity, settled=empty)
 
 
 def _flow_of(tile: Tile, device: torch.device) -> Flow:
@@ -99,11 +109,10 @@ def run_round(
 
     growth = tuning.REPEAT_GROWTH**standing.repeats
     stiffness = min(level.stiffness * growth, LEVELS[-1].stiffness)
-
-    def objective_with(viscosity: float, free: bool) -> Objective:
-        return Objective(clip, flow, evidence, transport.noise, speed, wave, stiffness, viscosity, free)
-
-    objective, steps, stepping = objective_with(standing.viscosity, terms.infer_viscosity), 0, time.monotonic()
+    objective = Objective(
+        clip, flow, evidence, Scales(transport.noise, speed, wave, stiffness), standing.viscosity, terms.infer_viscosity
+    )
+    steps, stepping = 0, time.monotonic()
     wanted = min(max(level.steps, tuning.SHARP_STEPS * sharp) * growth, LEVELS[-1].steps)
     allowed = min(math.ceil(wanted * terms.step_share), terms.most_steps - standing.steps)
     for _ in descend(objective, objective.position):
@@ -112,23 +121,16 @@ def run_round(
             break
     stepping = time.monotonic() - stepping
     found, viscosity = objective.result()
-    viscosity, preferred = max(viscosity, tuning.LEAST_VISCOSITY), dict(standing.preferred)
-    if sharp and not terms.infer_diffusivity:
-        preferred = {"viscosity": preferred["viscosity"]} if "viscosity" in preferred else {}
-        preferred.update(_other_diffusivity(transport, diffusivity))
-    if sharp and not standing.sharp and terms.check_viscosity:
-        preferred.update(_other_viscosity(objective, objective_with(viscosity, True), steps))
+    viscosity = max(viscosity, tuning.LEAST_VISCOSITY)
 
     assessment = assess(clip, transport, flow, found, objective.momentum, (viscosity, diffusivity))
     findings = {**assessment._asdict(), "measures": assessment.measures._asdict()}
     power = mean_square(clip, found)
-    findings["wave"] = wave
-    findings["blur"] = blur
-    findings["un"] = transport.noise**0.5 / speed
-    findings["movement"] = movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
+    movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
     stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
     tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
     last, unexplained = standing.level == len(LEVELS) - 1, transport.noise**0.5 / speed
+    findings.update(movement=movement, unexplained=unexplained)
     enough = float(np.clip(2 * unexplained, *tuning.UNSETTLED))
     again = last or (movement > enough and standing.repeats < tuning.MOST_REPEATS)
     needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
@@ -149,7 +151,8 @@ def run_round(
         setup_seconds=time.monotonic() - begun - stepping,
         step_seconds=stepping / (steps + 1),
         findings=findings,
-        preferred=preferred,
+        other_diffusivity=_other_diffusivity(transport, diffusivity) if sharp else None,
+        rival=standing.rival,
     )
 
 
@@ -159,17 +162,17 @@ def _modes(modes: Modes, cutoff: float, speed: float, runs: int, frames: int) ->
     return replace(modes, cutoff=cutoff, intervals=math.ceil(min(intervals, tuning.MOST_PACE * (frames - 1))))
 
 
-def _other_diffusivity(transport: Transport, given: float) -> dict[str, float]:
+def _other_diffusivity(transport: Transport, given: float) -> float | None:
     weight, misfit = transport.weight, transport.residual
     other = misfit + (given - transport.diffusivity) * transport.laplacian
-    better = mean_of(other, other * weight) < tuning.CLEARLY_BETTER * mean_of(misfit, misfit * weight)
-    return {"diffusivity": transport.diffusivity} if better else {}
+    better = mean_of(other, other * weight) < tuning.BETTER_DIFFUSIVITY**2 * mean_of(misfit, misfit * weight)
+    return transport.diffusivity if better else None
 
 
-def _other_viscosity(held: Objective, freed: Objective, steps: int) -> dict[str, float]:
-    """The same round again with the viscosity set free."""
-    for _ in islice(descend(freed, freed.position), steps):
-        pass
-    if freed.loss() < tuning.CLEARLY_BETTER * held.loss():
-        return {"viscosity": max(freed.result()[1], tuning.LEAST_VISCOSITY)}
-    return {}
+def with_rival(clip: Clip, tile: Tile, standing: Standing, terms: Terms, go_on: Callable[[], bool]) -> Standing:
+    """Tries a free viscosity. One that is far too large holds the flow so tightly that it has to start from none."""
+    rival, free = replace(standing, viscosity=0.0), replace(terms, infer_viscosity=True, most_steps=math.inf)
+    for _ in range(tuning.RIVAL_ROUNDS):
+        if go_on():
+            tile, rival = run_round(clip, tile, replace(rival, level=standing.level, repeats=0), free, go_on)
+    return replace(standing, rival=(rival.viscosity, rival.transport))

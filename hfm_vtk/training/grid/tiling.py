@@ -20,6 +20,14 @@ class Box(NamedTuple):
     frames: slice
     pixels: tuple[slice, ...]
 
+    @property
+    def corner(self) -> np.ndarray:
+        return np.array([side.start for side in self.pixels])
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return tuple(side.stop - side.start for side in self.pixels)
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -52,13 +60,17 @@ def _spans(count: int, longest: int, overlap: int) -> list[slice]:
     return [slice(first, following + overlap) for first, following in zip(firsts, firsts[1:])]
 
 
+def fullest(raster: Raster, boxes: list[Box]) -> int:
+    return int(np.argmax([raster.fluid[box.pixels].sum() for box in boxes]))
+
+
 def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
     times, seen = raster.times[box.frames], None
     if raster.seen is not None:
         bits = raster.seen[(box.frames, *box.pixels[:-1])]
         shown = np.unpackbits(bits, axis=-1)[..., box.pixels[-1]]
         seen = None if shown.all() else torch.tensor(shown, device=device)
-    corner, end = (np.array([getattr(side, name) for side in box.pixels]) for name in ("start", "stop"))
+    corner, end = box.corner, box.corner + box.size
     known = []
     for own in raster.known:
         points, at, velocity = own.between(times[0], times[-1])

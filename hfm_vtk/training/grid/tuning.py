@@ -74,7 +74,7 @@ SMOOTHING = 0.002  # against the noise
 SMOOTH_WAVE, SMALLEST_EDDY = 0.1, 0.3  # the wave numbers from which it grows as their second and sixth powers
 LEAST_SMOOTHING = 1e-4  # for data with no noise, at the vorticity's usual wave number
 FLUTTER_SPEED, FLUTTER_WAVE = 11.0, 0.2  # a wave flutters if it is so much faster than the flow, and than this one
-REAL_FLUTTER = 1e-4  # the share of the energy from which flutter is believed
+FLUTTER, REAL_FLUTTER = 3.0, 1e-3  # its weight, and the share of the energy from which it is believed
 DYE_CURVATURE, ADVECTED_SHARE = 0.15, 0.7  # the guess at the Hessian that scales the unknowns
 MEMORY = 6  # of L-BFGS
 PRESSURE_STEPS = 40
@@ -84,4 +84,15 @@ LEAST_VISCOSITY = 1e-6
 UNCERTAINTY_STEP, NEIGHBOURHOOD = 5.0, 8.0
 NOISE_SHARE, MOVEMENT_SHARE = 0.2, 1.0  # of their squares that is error, as measured on flows with a known answer
 LEAST_ERROR, BLIND_ERROR = 0.004, 0.6  # of the speed
-CLEARLY_BETTER = 0.8  # the share of the loss that another fluid must leave, to contradict the given one
+BETTER_DIFFUSIVITY, BETTER_VISCOSITY = 0.9, 0.5  # the share of the residual that they must leave, to contradict
+SUSPECT, RIVAL_ROUNDS = 0.15, 3  # the transport residual from which a given viscosity is tried against a free one
+LOST = 0.15  # the share of the squared gradient, beyond the noise, on which a run's frames disagree if it is lost
+COHERENT = 0.65  # the share on which they must agree over a whole tile, if the dye jumps
+STRIPED = 2e-3  # the weakest squared slope against the strongest
+LEAST_TRAVEL, MOSTLY_UNEXPLAINED = 0.02, 0.5
+
+# The pilot
+PILOT_FRAMES, PILOT_ROUNDS = 12, 14
+PILOT_WAVES = 18  # the cutoff times the region's size, beyond which networks do worse
+PILOT_RESIDUAL = 0.06  # of transport, from which the frames count as explained
+PILOT_ERROR = 0.3  # beyond which so much is blank that networks, which fill blanks better, are chosen
