@@ -30,6 +30,7 @@ class Assessment(NamedTuple):
     measures: Measures
     isotropy: float  # the dye's weakest mean squared slope over its strongest
     coherence: float  # the share of its squared gradient that the frames of a run agree on
+    lost: bool  # whether they disagree in their pattern, and not just by noise
     error: float  # the root mean square of the uncertainty
     uncertainty: np.ndarray  # as a `Tile` has it
 
@@ -81,11 +82,14 @@ def assess(
     squares = _squared_error(
         transport, agreed, disputed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps)
     )
+    measures = _measures(clip, transport, flow, momentum, *fluid)
+    mismatch = measures.transport * float(np.mean(tracks.counts * tracks.spread**2))
+    if lost := coherence < tuning.COHERENT and mismatch > tuning.MISMATCH**2:
+        squares.clamp_(speed**2)
     weight = cell_means(clip.fluid, steps, even_places(clip.size, 1))
     error = float((squares * weight).mean() / (weight.mean() + TINY)) ** 0.5
-    measures = _measures(clip, transport, flow, momentum, *fluid)
     logarithm = (squares + TINY).log().div_(2).cpu().numpy().astype(np.float16)
-    return Assessment(measures, float(slopes[0] / (slopes[-1] + TINY)), coherence, error, logarithm)
+    return Assessment(measures, float(slopes[0] / (slopes[-1] + TINY)), coherence, lost, error, logarithm)
 
 
 def _squared_error(

@@ -38,8 +38,8 @@ def require_determined(standings: list[Standing], tiles: list[Tile], change: Cha
     judged = [(own.findings, tile) for own, tile in zip(standings, tiles) if own.sharp]
     if not judged:
         return
-    patterned = [facts for facts, _ in judged if facts["coherence"] > tuning.COHERENT]
-    if change.jumps and not patterned:
+    patterned = [facts for facts, _ in judged if facts["coherence"] > tuning.PATTERNED and not facts["lost"]]
+    if not patterned and (change.jumps or all(facts["lost"] for facts, _ in judged)):
         raise not_followed()
     if not change.jumps and all(_stands_still(facts, tile) for facts, tile in judged):
         raise motionless()

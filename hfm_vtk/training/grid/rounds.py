@@ -135,7 +135,7 @@ def run_round(
     again = last or (movement > enough and standing.repeats < tuning.MOST_REPEATS)
     needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
     settled = standing.sharp and movement < terms.tolerance and (last or not standing.repeats)
-    settled |= last and standing.repeats >= tuning.MOST_REPEATS
+    settled |= last and (assessment.lost or standing.repeats >= tuning.MOST_REPEATS)
     return tile, Standing(
         level=standing.level + (not again),
         viscosity=viscosity if terms.infer_viscosity else standing.viscosity,

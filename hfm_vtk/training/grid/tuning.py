@@ -87,7 +87,8 @@ LEAST_ERROR, BLIND_ERROR = 0.004, 0.6  # of the speed
 BETTER_DIFFUSIVITY, BETTER_VISCOSITY = 0.9, 0.5  # the share of the residual that they must leave, to contradict
 SUSPECT, RIVAL_ROUNDS = 0.15, 3  # the transport residual from which a given viscosity is tried against a free one
 LOST = 0.15  # the share of the squared gradient, beyond the noise, on which a run's frames disagree if it is lost
-COHERENT = 0.65  # the share on which they must agree over a whole tile, if the dye jumps
+COHERENT, MISMATCH = 0.8, 0.12  # a tile is lost if they agree on less, and differ by more of the dye's spread
+PATTERNED = 0.4  # with less agreement a tile is blank
 STRIPED = 2e-3  # the weakest squared slope against the strongest
 LEAST_TRAVEL, MOSTLY_UNEXPLAINED = 0.02, 0.5
 
