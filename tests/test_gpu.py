@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import stirred_dye
 import torch
 
 import hfm_vtk
@@ -57,6 +58,13 @@ def test_a_gpu_fit_is_as_good_in_three_dimensions():
     flow = solve_flow(3, seed=3, size=24, wavenumber=1, viscosity=0.04, diffusivity=0.04, snapshots=21)
     on_gpu, on_cpu = (distance(velocity_of(fit_on(device, flow), flow), flow.velocity) for device in (GPU, "cpu"))
     assert on_gpu < min(0.5, 1.5 * on_cpu)
+
+
+def test_a_gpu_fits_detailed_pictures_as_a_cpu_does():
+    eddies, inner = stirred_dye.Eddies(), stirred_dye.grid(60, 50) + 10
+    snapshots = eddies.snapshots(stirred_dye.grid(80, 72), np.arange(-2.0, 3))
+    on_gpu, on_cpu = (eddies.errors(stirred_dye.fit(snapshots, device=name), inner, 0)[0] for name in (GPU, "cpu"))
+    assert on_gpu < min(0.03, 1.5 * on_cpu)
 
 
 def test_the_seed_decides_a_gpu_fit(flow, model):

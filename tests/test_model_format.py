@@ -13,8 +13,8 @@ import hfm_vtk
 DATA = Path(__file__).parent / "data"
 
 
-@pytest.mark.parametrize("name", ["format1_2d", "format1_3d"])
-def test_a_model_of_format_1_gives_its_fields(name):
+@pytest.mark.parametrize("name", ["format1_2d", "format1_3d", "format2_grid"])
+def test_a_stored_model_gives_its_fields(name):
     model, expected = hfm_vtk.load(DATA / f"{name}.hfm"), json.loads((DATA / f"{name}.json").read_text())
     found = model.predict(expected["points"], expected["time"])
     assert 0 < sum(expected["fields"]["valid"]) < len(expected["points"])

@@ -23,10 +23,10 @@ def has_fine_eddies(raster: Raster, settings: Settings, device: torch.device) ->
     size = float(raster.fluid.sum()) ** (1 / len(clip.size))
     with torch.no_grad():
         while standing.rounds < PILOT_ROUNDS:
-            waves = tile.modes.cutoff * size
+            waves, was_sharp = tile.modes.cutoff * size, standing.sharp
             tile, standing = run_round(clip, tile, standing, terms, lambda: True)
             if standing.sharp and standing.transport < PILOT_RESIDUAL:
                 return waves > PILOT_WAVES and standing.findings["error"] < PILOT_ERROR * (standing.speed or 0)
-            if standing.sharp and waves > 2 * PILOT_WAVES:
+            if was_sharp and waves > 2 * PILOT_WAVES:
                 break
     return False

@@ -16,7 +16,7 @@ from ...core.lattice import Lattice
 from ...core.snapshots import Snapshots
 from ..detail import Detail
 from ..diagnosis import require_dye
-from .tuning import FINEST_DYE, MOST_PIXELS, TILE
+from .tuning import FINEST_DYE, LEAST_CONTRAST, MOST_PIXELS, TILE
 
 _NEIGHBOURS = {2: 14, 3: 28}
 _CHUNK = 2**15
@@ -30,6 +30,7 @@ class Raster:
     interval: float  # the usual time between frames
     frames: np.ndarray  # (times, *grid): the concentration less its mean, over its spread, with gaps filled in
     seen: np.ndarray | None  # which of those are data, as bits along the last axis; None for all
+    sound: np.ndarray  # (times,): False for a frame that is black or burnt out
     fluid: np.ndarray  # (*grid): the share of the time for which a pixel is in the region
     dye_mean: float
     dye_spread: float
@@ -74,7 +75,25 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
     whole = (np.array(seen) == np.packbits(np.ones(shape, bool), axis=-1)).all()
     interval = float(np.quantile(np.diff(snapshots.times), 0.5, method="lower"))
     bits, lit = None if whole else np.array(seen), snapshots.black_level is not None
-    return Raster(lattice, snapshots.times, interval, frames, bits, fluid, mean, spread, lit, list(snapshots.known))
+    return Raster(
+        lattice,
+        snapshots.times,
+        interval,
+        frames,
+        bits,
+        _sound(frames),
+        fluid,
+        mean,
+        spread,
+        lit,
+        list(snapshots.known),
+    )
+
+
+def _sound(frames: np.ndarray) -> np.ndarray:
+    """A frame with no pattern would pass for a change of gain, and agree with any flow."""
+    contrast = np.array([np.abs(np.diff(frame[::4].astype(np.float32))).mean() for frame in frames])
+    return contrast >= LEAST_CONTRAST * ndimage.median_filter(contrast, 5, mode="nearest")
 
 
 def _lattice_around(snapshots: Snapshots, detail: Detail) -> tuple[Lattice, tuple[int, ...]]:

@@ -65,9 +65,9 @@ def fullest(raster: Raster, boxes: list[Box]) -> int:
 
 
 def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
-    times, seen = raster.times[box.frames], None
+    times, sound, seen = raster.times[box.frames], raster.sound[box.frames], None
     if raster.seen is not None:
-        bits = raster.seen[(box.frames, *box.pixels[:-1])]
+        bits = raster.seen[(box.frames, *box.pixels[:-1])][sound]
         shown = np.unpackbits(bits, axis=-1)[..., box.pixels[-1]]
         seen = None if shown.all() else torch.tensor(shown, device=device)
     corner, end = box.corner, box.corner + box.size
@@ -79,8 +79,8 @@ def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
         scaled = KnownVelocity(pixels - corner, at, velocity / raster.speed)
         known.append(scaled.take(((corner - 2 < pixels) & (pixels < end + 1)).all(1)))
     return Clip(
-        (times - times[0]) / raster.interval,
-        torch.tensor(raster.frames[(box.frames, *box.pixels)], device=device).float(),
+        (times[sound] - times[0]) / raster.interval,
+        torch.tensor(raster.frames[(box.frames, *box.pixels)][sound], device=device).float(),
         seen,
         torch.tensor(raster.fluid[box.pixels], device=device),
         raster.unevenly_lit,

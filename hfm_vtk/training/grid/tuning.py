@@ -38,6 +38,7 @@ USUAL_STEPS = 250  # a smaller --steps shortens every level in proportion
 
 # The grid
 FINEST_DYE = 4.0  # pictures whose dye varies over twice this many pixels or more are binned
+LEAST_CONTRAST = 0.4  # of a frame, against the frames around it
 MOST_PIXELS = 2_000_000_000  # in all frames together
 TILE = {2: 300, 3: 64}  # the longest side; products with dense matrices cost more for each pixel beyond it
 OVERLAP = {2: 40, 3: 14}
