@@ -160,7 +160,7 @@ def test_pictures_that_fit_many_flows_are_refused(dye, cause, tmp_path):
         (Eddies(grain=0.15), 5, False),
         (Eddies(grain=0.15), 2, True),
         (Eddies(grain=0.6, wave=0.03), 5, False),
-        (Eddies(grain=0.6, wave=0.4), 5, True),
+        (Eddies(grain=0.6, wave=0.3, speed=0.4), 5, True),
     ],
     ids=["fine dye", "smooth dye", "a pair", "middling dye in large eddies", "middling dye in small eddies"],
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import stirred_dye
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
@@ -35,3 +36,12 @@ def test_a_checkpoint_of_format_1_goes_on(tmp_path):
     assert model.history["seconds"][0] == hfm_vtk.load(DATA / "format1.hfm.checkpoint").history["seconds"][0]
     assert (model.describe()["steps"], model.describe()["finished"]) == (600, True)
     assert model.describe()["misfit"] < before["misfit"]
+
+
+def test_a_checkpoint_of_a_grid_of_format_2_goes_on(tmp_path):
+    checkpoint, flow = shutil.copy(DATA / "format2.hfm.checkpoint", tmp_path), stirred_dye.Eddies()
+    before, inner = hfm_vtk.load(checkpoint), stirred_dye.grid(32, 24) + 8
+    snapshots = flow.snapshots(stirred_dye.grid(48, 40), np.arange(3.0))
+    model = stirred_dye.fit(snapshots, steps=200, checkpoint=checkpoint, resume=True)
+    assert model.history["seconds"][:3] == before.history["seconds"]
+    assert flow.errors(model, inner, 1)[0] < 0.3 * flow.errors(before, inner, 1)[0]

@@ -9,7 +9,8 @@ from __future__ import annotations
 from torch import Tensor
 
 _LEAST_SPAN, _MOST_SPAN = 330, 1200  # steps remembered: an eighth of those taken, within these
-_WARM_UP_STEPS = 2000  # the early path bends too quickly to be followed
+# The early path bends too quickly to be followed. A short fit waits for half of its steps, within these.
+_LEAST_WARM_UP, _MOST_WARM_UP = 600, 2000
 _LAST_SHARE = 0.15  # of the full rate; below it the coasting dies away, so that the fit settles
 
 
@@ -23,7 +24,8 @@ class Coasting:
 
     def end_round(self, gain: float, share: float, taken: int, steps: int) -> None:
         span = min(max(taken / 8, _LEAST_SPAN), _MOST_SPAN)
-        gain *= (span / _LEAST_SPAN) ** 0.6 * min(taken / _WARM_UP_STEPS, 1) * min(share / _LAST_SHARE, 1)
+        warmth = max(taken / _MOST_WARM_UP, min(taken / _LEAST_WARM_UP, 2 * (1 - share)))
+        gain *= (span / _LEAST_SPAN) ** 0.6 * min(warmth, 1) * min(share / _LAST_SHARE, 1)
         for weights, start, drift in zip(self._weights, self._starts, self.drifts):
             drift.lerp_((weights - start) / steps, steps / span)
             weights.add_(drift, alpha=gain * steps)
