@@ -32,9 +32,7 @@ def measure(objective: Objective, peaks: dict[int, float]) -> None:
         torch.set_num_threads(threads)
         taken = statistics.median(durations(lambda: next(steps), 2))
         rate = count.operations / taken
-        print(
-            f"{threads} core(s): {1e3 * taken:.1f} ms a step, {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of {peak / 1e9:.0f}"
-        )
+        print(f"{threads} core(s): {1e3 * taken:.1f} ms a step, {rate / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
     with profile() as timed:
         durations(lambda: next(steps), 1)
     table = sorted(timed.key_averages(), key=lambda row: -row.self_cpu_time_total)

@@ -78,6 +78,16 @@ def test_uneven_times():
     assert FLOW.errors(fit(FLOW.snapshots(PIXELS, np.array([-5, -4.6, -2, -1, 2.5, 3, 5]))), INNER, 0.7)[0] < 0.02
 
 
+def test_pairs_with_long_pauses_between_them_are_fitted_apart_and_the_pauses_are_unknown():
+    flows, times = [Eddies(seed=seed) for seed in range(3)], [0, 1, 500, 501, 1000, 1001]
+    pairs = fit(
+        hfm_vtk.Snapshots.from_arrays(times, PIXELS, [flow.dye(PIXELS, t) for flow in flows for t in (0, 1)]), steps=300
+    )
+    for flow, time in zip(flows, times[::2]):
+        assert distance(pairs.predict(in_space(INNER), time)["velocity"][:, :2], flow.velocity(INNER, 0)) < 0.15
+    assert pairs.predict(in_space(INNER), 250)["velocity_uncertainty"].min() > 0.5
+
+
 def test_scattered_samples_that_differ_from_frame_to_frame():
     clouds = np.random.default_rng(0).uniform(0, 1, (5, 12_000, 2)) * SHAPE
     dye = [FLOW.dye(cloud, time) for cloud, time in zip(clouds, TIMES[::2])]

@@ -97,7 +97,7 @@ def test_the_optimiser_solves_a_stiff_quadratic(seed):
 @seeds
 def test_boxes_cover_the_frames_at_a_cost_that_is_linear_in_the_pixels(seed):
     shape = tuple(np.random.default_rng(seed).integers([2, 50, 50], [400, 5000, 5000]).tolist())
-    sides = [(box.frames, *box.pixels) for box in cut_into_boxes(shape)]
+    sides = [(box.frames, *box.pixels) for box in cut_into_boxes(np.arange(shape[0]), shape[1:])]
     for axis, count in enumerate(shape):
         assert {k for own in sides for k in range(own[axis].start, own[axis].stop)} == set(range(count))
     sizes = np.array([[side.stop - side.start for side in own] for own in sides])

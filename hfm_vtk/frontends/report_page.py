@@ -82,7 +82,7 @@ def _write_numbers(area: SubFigure, title: str, facts: dict[str, Any]) -> None:
     area.text(0.02, 0.76, subtitle, va="top", color="0.2", linespacing=1.35, parse_math=False)
     tiles = {
         "expected error\nof the velocity": _share(facts["expected_error"]),
-        "misfit of held-out\nconcentrations": _share(facts["misfit"]),
+        "misfit of the\nconcentration": _share(facts["misfit"]),
         **{f"{name}\nresidual": _share(share) for name, share in facts["residuals"].items()},
         "Reynolds\nnumber": f"{facts['reynolds']:.3g}",
         "Péclet\nnumber": "∞" if facts["peclet"] is None else f"{facts['peclet']:.3g}",

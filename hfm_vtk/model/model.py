@@ -113,7 +113,7 @@ class Model:
 
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
         """The windows' own fields. Where two windows overlap, one fades smoothly into the next."""
-        later = max(0, sum(window.span[0] < time for window in self.windows) - 1)
+        later = max(0, sum(window.span[0] <= time for window in self.windows) - 1)
         found = self.windows[later].evaluate(points, time, names)
         if later and time < self.windows[later - 1].span[1]:
             start, end = self.windows[later].span[0], self.windows[later - 1].span[1]

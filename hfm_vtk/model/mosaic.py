@@ -15,6 +15,7 @@ from .tile import Tile
 
 _STEP = 3.0  # the furthest that dye is carried at once, in pixels
 _MOST_STEPS = 32
+_FORGOTTEN = 10  # frames into a pause of the record, after which its last flow says nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Mosaic:
     def evaluate(self, points: np.ndarray, time: float, names: Collection[str]) -> dict[str, np.ndarray]:
         """The named fields, of those that the tiles give. The pressure is up to a constant."""
         pixels, axes, speed = self.lattice.to_pixels(points), self.lattice.axes, self.lattice.spacing / self.interval
+        overrun = min(max(time - self.span[1], 0) / (_FORGOTTEN * self.interval), 1)
         time = (float(np.clip(time, *self.span)) - self.span[0]) / self.interval
         found, fields = self._blend(pixels, time, set(names) - {"concentration"}), {}
         if "concentration" in names:
@@ -47,6 +49,9 @@ class Mosaic:
             fields["pressure"] = found["pressure"][:, 0] * speed**2
         if "velocity_uncertainty" in names:
             fields["velocity_uncertainty"] = found["velocity_uncertainty"][:, 0] * speed
+            if overrun:
+                usual = np.sqrt(np.square(self._some_velocities(time)).sum(1).mean()) * speed
+                fields["velocity_uncertainty"] = np.hypot(fields["velocity_uncertainty"], 2**0.5 * overrun * usual)
         return fields
 
     def _blend(self, pixels: np.ndarray, time: float, names: Collection[str]) -> dict[str, np.ndarray]:
@@ -90,13 +95,19 @@ class Mosaic:
                 total += weights
         return dye / total
 
+    def _some_velocities(self, time: float) -> np.ndarray:
+        """Spread over the whole grid."""
+        size = self.frames.shape[1:]
+        return self._blend(np.indices([12] * len(size)).reshape(len(size), -1).T / 11 * size, time, ["velocity"])[
+            "velocity"
+        ]
+
     def _carried(self, pixels: np.ndarray, start: float, end: float) -> np.ndarray:
         def velocity(places: np.ndarray, time: float) -> np.ndarray:
             return self._blend(places, time, ["velocity"])["velocity"]
 
         # The steps follow from the whole flow, so that a point's value does not depend on which others are asked for.
-        seeds = np.indices((12,) * pixels.shape[1]).reshape(pixels.shape[1], -1).T / 11 * self.frames.shape[1:]
-        travel = np.abs(velocity(seeds, start)).max() * abs(end - start)
+        travel = np.abs(self._some_velocities(start)).max() * abs(end - start)
         times = np.linspace(start, end, min(math.ceil(travel / _STEP), _MOST_STEPS) + 1)
         for time, step in zip(times, np.diff(times)):
             pixels = pixels + step * velocity(pixels + step / 2 * velocity(pixels, time), time + step / 2)

@@ -51,7 +51,6 @@ def _raster_if_suited(
     detail = measure_detail(snapshots)
     earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
     suited = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, change, detail)
-    if suited is False:
-        return None
-    raster = rasterise(snapshots, detail)
-    return raster if suited or has_fine_eddies(raster, settings, device.place) else None
+    if suited is None:
+        suited = has_fine_eddies(snapshots, detail, settings, device.place)
+    return rasterise(snapshots, detail) if suited else None

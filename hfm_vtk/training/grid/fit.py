@@ -52,7 +52,7 @@ class GridFit:
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.identity, self.raster, self._change = identity, raster, change
         self._size = snapshots.region.size(snapshots.times[len(snapshots) // 2])
-        self.boxes, self._origin = cut_into_boxes(raster.frames.shape), course.started
+        self.boxes, self._origin = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape), course.started
         beginnings = [at_rest(raster, box, settings) for box in self.boxes]
         self.tiles, self.standings = [tile for tile, _ in beginnings], [standing for _, standing in beginnings]
         self.history: dict[str, list[float]] = {}

@@ -6,17 +6,27 @@ import math
 
 import torch
 
+from ...core.errors import InputError
 from ...core.settings import Settings
-from .raster import Raster
+from ...core.snapshots import Snapshots
+from ..detail import Detail
+from .raster import rasterise
 from .rounds import Terms, at_rest, run_round
 from .tiling import clip_of, cut_into_boxes, fullest
-from .tuning import PILOT_ERROR, PILOT_FRAMES, PILOT_RESIDUAL, PILOT_ROUNDS, PILOT_WAVES
+from .tuning import PILOT_ERROR, PILOT_FRAMES, PILOT_RESIDUAL, PILOT_ROUNDS, PILOT_SAMPLES, PILOT_WAVES
 
 
-def has_fine_eddies(raster: Raster, settings: Settings, device: torch.device) -> bool:
+def has_fine_eddies(snapshots: Snapshots, detail: Detail, settings: Settings, device: torch.device) -> bool:
     """Fits a few frames until they are explained. A smooth flow does that with long waves alone."""
-    boxes, first = cut_into_boxes(raster.frames.shape), max(len(raster.times) - PILOT_FRAMES, 0) // 2
-    box = boxes[fullest(raster, boxes)]._replace(frames=slice(first, first + PILOT_FRAMES))
+    if not detail.on_lattice and snapshots.counts.max() > PILOT_SAMPLES:
+        return False
+    times = snapshots.times[max(len(snapshots) - PILOT_FRAMES, 0) // 2 :][:PILOT_FRAMES]
+    try:
+        raster = rasterise(snapshots.between(times[0], times[-1]), detail)
+    except InputError:
+        return False  # these frames may be blank where others are not
+    boxes = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape)
+    box = boxes[fullest(raster, boxes)]
     clip, (tile, standing) = clip_of(raster, box, device), at_rest(raster, box, settings)
     terms = Terms(settings.viscosity is None, settings.diffusivity is None, 0, 1, math.inf)
     size = float(raster.fluid.sum()) ** (1 / len(clip.size))

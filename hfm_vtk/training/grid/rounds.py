@@ -36,7 +36,7 @@ class Standing:
     level: int  # of the next round
     viscosity: float
     diffusivity: float
-    blur: float = math.inf  # the most that the next round needs
+    blur: float = LEVELS[0].blur  # the most that the next round needs
     speed: float | None = None
     rounds: int = 0
     repeats: int = 0  # of this level

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ...core.known import KnownVelocity
 from .raster import Raster
-from .tuning import OVERLAP, TILE, WINDOW, WINDOW_OVERLAP
+from .tuning import OVERLAP, PAUSE, TILE, WINDOW, WINDOW_OVERLAP
 
 
 class Box(NamedTuple):
@@ -46,17 +46,21 @@ class Clip:
         return tuple(self.fluid.shape)
 
 
-def cut_into_boxes(shape: tuple[int, ...]) -> list[Box]:
-    """For frames (times, *grid). The boxes of one span of time follow each other."""
-    count, *grid = shape
-    sides = [_spans(pixels, TILE[len(grid)], OVERLAP[len(grid)]) for pixels in grid]
-    windows = _spans(count, WINDOW[len(grid)], WINDOW_OVERLAP)
+def cut_into_boxes(times: np.ndarray, grid: tuple[int, ...]) -> list[Box]:
+    """For frames at these times, in usual intervals. The boxes of one span of time follow each other."""
+    sides = [_spans(0, pixels, TILE[len(grid)], OVERLAP[len(grid)]) for pixels in grid]
+    starts = [0]
+    for after in np.flatnonzero(np.diff(times) > PAUSE) + 1:
+        if starts[-1] + 2 <= after <= len(times) - 2 and times[after + 1] - times[after] <= PAUSE:
+            starts.append(int(after))
+    bursts = zip(starts, [*starts[1:], len(times)])
+    windows = [span for first, end in bursts for span in _spans(first, end, WINDOW[len(grid)], WINDOW_OVERLAP)]
     return [Box(frames, pixels) for frames in windows for pixels in product(*sides)]
 
 
-def _spans(count: int, longest: int, overlap: int) -> list[slice]:
-    parts = max(math.ceil((count - overlap) / (longest - overlap)), 1)
-    firsts = np.linspace(0, count - overlap, parts + 1).round().astype(int).tolist()
+def _spans(start: int, end: int, longest: int, overlap: int) -> list[slice]:
+    parts = max(math.ceil((end - start - overlap) / (longest - overlap)), 1)
+    firsts = np.linspace(start, end - overlap, parts + 1).round().astype(int).tolist()
     return [slice(first, following + overlap) for first, following in zip(firsts, firsts[1:])]
 
 
