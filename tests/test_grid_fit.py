@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import pyvista as pv
 import tifffile
 from stirred_dye import VISCOSITY, Eddies, distance, fit, grid, in_space
 
@@ -112,6 +113,18 @@ def test_measured_velocities_fill_a_patch_without_dye(tmp_path):
     np.savetxt(tmp_path / "probes.csv", np.concatenate(rows), delimiter=",", header="t,x,y,u,v", comments="")
     snapshots = hfm_vtk.Snapshots.from_arrays(TIMES[3:6], PIXELS, dye[3:6])
     assert FLOW.errors(fit(snapshots, velocity=tmp_path / "probes.csv"), patch[:-20] + 1.5, 0)[0] < 0.06
+
+
+def test_a_wall_fixes_a_shear_where_there_is_no_dye():
+    x, y = PIXELS.T
+    dye = [(FLOW.dye(np.c_[x - 0.02 * y * time, y], 0) - 1) * (1 + np.tanh((y - 25) / 3)) for time in TIMES]
+    snapshots, near = hfm_vtk.Snapshots.from_arrays(TIMES, PIXELS, dye), in_space(grid(78, 12)[120:])
+    free, walled = (
+        fit(snapshots, 2, wall=wall, steps=400) for wall in (None, pv.Line((0, 0, 0), (87, 0, 0), resolution=20))
+    )
+    misses = [np.abs(own.predict(near, 0)["velocity"][:, 0] - 0.02 * near[:, 1]).mean() for own in (free, walled)]
+    assert misses[1] < min(0.08, 0.3 * misses[0])
+    assert free.predict(near, 0)["velocity_uncertainty"].mean() > 0.4 * misses[0]
 
 
 def test_tiles_and_windows_join_without_a_seam(monkeypatch):

@@ -1,5 +1,8 @@
 """The plugin's readers, HFMForces, and ParaView's own filters on the flow, in a real pvpython."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import pyvista as pv
@@ -27,6 +30,7 @@ volume = OpenDataFile("solid.hfm")
 volume.Resolution = 9
 report("volume", volume, 0.3)
 report("sheet", OpenDataFile("flat.hfm"), 0.3)
+report("tiled", OpenDataFile("tiled.hfm"), 0.3)
 
 flow = HFMFlow(Input=XMLUnstructuredGridReader(FileName="cube.vtu"), ModelFile="solid.hfm")
 flow.UpdatePipeline(0.3)
@@ -79,6 +83,7 @@ def session(tmp_path_factory, model_2d, model_3d):
     folder = tmp_path_factory.mktemp("readers")
     model_2d.save(folder / "flat.hfm")
     model_3d.save(folder / "solid.hfm")
+    shutil.copy(Path(__file__).parent / "data" / "format2_grid.hfm", folder / "tiled.hfm")
     cube = pv.ImageData(dimensions=(9, 9, 9), spacing=[1 / 8] * 3).cast_to_unstructured_grid()
     cube["dye"] = cube.points[:, 0]
     cube.save(folder / "cube.vtu")
@@ -110,6 +115,13 @@ def test_a_model_opens_as_a_volume(session, model_2d, model_3d):
         assert session[0][key]["times"] == list(model.times)
         assert arrays["valid"].mean() > 0.5
         np.testing.assert_allclose(arrays["velocity"], model.predict(points, 0.3)["velocity"], atol=1e-4)
+
+
+def test_a_model_on_a_grid_opens_too(session):
+    points, arrays = block(session, "tiled")
+    expected = hfm_vtk.load(session[2] / "tiled.hfm").predict(points, 0.3)
+    for name in ("velocity", "pressure", "concentration", "velocity_uncertainty"):
+        np.testing.assert_allclose(arrays[name], expected[name], rtol=1e-3, atol=0.1 if name == "pressure" else 1e-4)
 
 
 @pytest.mark.parametrize("key", ["streamlines", "arrows", "contour"])

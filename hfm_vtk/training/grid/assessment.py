@@ -126,11 +126,10 @@ def _squared_error(
     )
     excess = (mismatch - 3 * float(np.quantile(mismatch.cpu().numpy(), 0.25))).clamp_(0) / (pattern + 0.1)
     lost = nearby(excess.div_(tuning.LOST).square_().clamp_(max=1), tuning.NEIGHBOURHOOD)
-    return (
-        lost * speed**2
-        + noise / (weakest + noise / (tuning.BLIND_ERROR * speed) ** 2 + TINY)
-        + tuning.MOVEMENT_SHARE * movement
-    )
+    # Clean data shows even the faintest dye, but the fit takes too little notice of it.
+    most = (tuning.BLIND_ERROR * speed) ** 2
+    unseen = torch.maximum(noise / (weakest + noise / most + TINY), most / (1 + weakest / tuning.BLIND_SLOPE) ** 4)
+    return unseen + lost * speed**2 + tuning.MOVEMENT_SHARE * movement
 
 
 def _measures(

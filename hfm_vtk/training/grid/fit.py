@@ -107,12 +107,13 @@ class GridFit:
         return clip_of(self.raster, self.boxes[number], self.device.place)
 
     def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
-        settings, standing = self.settings, self.standings[number]
+        settings, standing, clip = self.settings, self.standings[number], self._clip(number)
         deadline = time.monotonic() + allowance - standing.setup_seconds / 3
+        thorough = (settings.seconds or settings.steps) and len(clip.times) >= tuning.THOROUGH_FRAMES
         terms = Terms(
             infer_viscosity=settings.viscosity is None,
             infer_diffusivity=settings.diffusivity is None,
-            tolerance=tuning.SETTLED_IN_BUDGET if settings.seconds or settings.steps else tuning.SETTLED,
+            tolerance=tuning.SETTLED_IN_BUDGET if thorough else tuning.SETTLED,
             step_share=min((settings.steps or math.inf) / tuning.USUAL_STEPS, 1),
             most_steps=settings.steps or math.inf,
         )
@@ -122,7 +123,6 @@ class GridFit:
             return not stop.is_set() and time.monotonic() < deadline
 
         with torch.no_grad():
-            clip = self._clip(number)
             tile, standing = run_round(clip, self.tiles[number], standing, terms, go_on)
             suspect = standing.sharp and not standing.rival and standing.transport > tuning.SUSPECT
             if suspect and settings.viscosity and number == self._fullest:

@@ -71,10 +71,8 @@ def at_rest(raster: Raster, box: Box, settings: Settings) -> tuple[Tile, Standin
     size, duration = box.size, float(np.ptp(raster.times[box.frames])) / raster.interval
     level = next((k for k, own in enumerate(LEVELS) if own.blur * 8 <= max(size)), len(LEVELS) - 1)
     modes = Modes(size, tuning.MARGIN[len(size)], LEVELS[level].cutoff, duration, 1)
-    pressure, unknown = (
-        np.zeros(modes.shape, np.float32),
-        np.log(max(size)) * np.ones((2, *[4] * len(size)), np.float16),
-    )
+    pressure = np.zeros(modes.shape, np.float32)
+    unknown = np.full((2, *[4] * len(size)), np.log(max(size)), np.float16)
     stream = np.stack([pressure for _ in planes(len(size))])
     viscosity, diffusivity = ((value or 0) / raster.diffusion for value in (settings.viscosity, settings.diffusivity))
     empty = bool(raster.fluid[box.pixels].sum() < tuning.LEAST_FLUID)
@@ -109,9 +107,8 @@ def run_round(
 
     growth = tuning.REPEAT_GROWTH**standing.repeats
     stiffness = min(level.stiffness * growth, LEVELS[-1].stiffness)
-    objective = Objective(
-        clip, flow, evidence, Scales(transport.noise, speed, wave, stiffness), standing.viscosity, terms.infer_viscosity
-    )
+    scales = Scales(transport.noise, speed, wave, stiffness)
+    objective = Objective(clip, flow, evidence, scales, standing.viscosity, terms.infer_viscosity)
     steps, stepping = 0, time.monotonic()
     wanted = min(max(level.steps, tuning.SHARP_STEPS * sharp) * growth, LEVELS[-1].steps)
     allowed = min(math.ceil(wanted * terms.step_share), terms.most_steps - standing.steps)
@@ -129,30 +126,38 @@ def run_round(
     movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
     stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
     tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
-    last, unexplained = standing.level == len(LEVELS) - 1, transport.noise**0.5 / speed
-    findings.update(movement=movement, unexplained=unexplained)
-    enough = float(np.clip(2 * unexplained, *tuning.UNSETTLED))
-    again = last or (movement > enough and standing.repeats < tuning.MOST_REPEATS)
-    needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
-    settled = standing.sharp and movement < terms.tolerance and (last or not standing.repeats)
-    settled |= last and (assessment.lost or standing.repeats >= tuning.MOST_REPEATS)
-    return tile, Standing(
-        level=standing.level + (not again),
+    findings.update(movement=movement, unexplained=transport.noise**0.5 / speed)
+    return tile, replace(
+        _next_level(standing, findings, blur, speed, terms, standing.steps + steps),
         viscosity=viscosity if terms.infer_viscosity else standing.viscosity,
         diffusivity=diffusivity,
-        blur=min([blur, *(own.blur for own in LEVELS if max(own.blur, 0.75) > needed)]),
         speed=(power + 1e-12) ** 0.5,
         rounds=standing.rounds + 1,
-        repeats=standing.repeats + 1 if again else 0,
-        steps=standing.steps + steps,
         sharp=sharp,
-        settled=settled or standing.steps + steps >= terms.most_steps,
         has_pressure=False,
         setup_seconds=time.monotonic() - begun - stepping,
         step_seconds=stepping / (steps + 1),
         findings=findings,
         other_diffusivity=_other_diffusivity(transport, diffusivity) if sharp else None,
-        rival=standing.rival,
+    )
+
+
+def _next_level(
+    standing: Standing, findings: dict[str, Any], blur: float, speed: float, terms: Terms, steps: int
+) -> Standing:
+    last, spent = standing.level == len(LEVELS) - 1, standing.repeats >= tuning.MOST_REPEATS
+    movement, unexplained = findings["movement"], findings["unexplained"]
+    again = last or (movement > float(np.clip(2 * unexplained, *tuning.UNSETTLED)) and not spent)
+    # Standing still counts only if finer waves have just been let in, or there are none left.
+    converged = standing.sharp and movement < terms.tolerance and (last or not standing.repeats)
+    needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
+    return replace(
+        standing,
+        level=standing.level + (not again),
+        repeats=standing.repeats + 1 if again else 0,
+        blur=min([blur, *(own.blur for own in LEVELS if max(own.blur, tuning.SHARP_REACH) > needed)]),
+        steps=steps,
+        settled=converged or (last and (spent or findings["lost"])) or steps >= terms.most_steps,
     )
 
 

@@ -27,6 +27,7 @@ LEVELS = (
 SHARP = 1.0  # with less blur the dye obeys its equation, so its diffusivity can be judged
 SHARP_STEPS = 40  # at least, for a round that has cost so much to set up
 BLUR_PER_SLIP = 2.5  # the blur that is needed, for each pixel of travel that the flow does not explain
+SHARP_REACH = 0.75  # the need that sharp frames meet, since the dye has a width of its own
 HEADROOM = 5.0  # the cutoff stays below so many times the vorticity's usual wave number
 
 # A level is repeated while a round moves the flow by more than twice what is unexplained, within these shares of
@@ -34,6 +35,7 @@ HEADROOM = 5.0  # the cutoff stays below so many times the vorticity's usual wav
 UNSETTLED = 0.03, 0.25
 MOST_REPEATS, REPEAT_GROWTH = 8, 1.6  # the growth is of the steps and of the stiffness
 SETTLED, SETTLED_IN_BUDGET = 0.012, 0.002  # the movement at which a fit ends, without a budget and with one
+THOROUGH_FRAMES = 4  # with fewer, a budget would only be spent on fitting the noise
 USUAL_STEPS = 250  # a smaller --steps shortens every level in proportion
 
 # The grid
@@ -86,6 +88,7 @@ LEAST_VISCOSITY = 1e-6
 UNCERTAINTY_STEP, NEIGHBOURHOOD = 5.0, 8.0
 NOISE_SHARE, MOVEMENT_SHARE = 0.2, 1.0  # of their squares that is error, as measured on flows with a known answer
 LEAST_ERROR, BLIND_ERROR = 0.004, 0.6  # of the speed
+BLIND_SLOPE = 0.01  # of the mean squared gradient
 BETTER_DIFFUSIVITY, BETTER_VISCOSITY = 0.9, 0.5  # the share of the residual that they must leave, to contradict
 SUSPECT, RIVAL_ROUNDS = 0.15, 3  # the transport residual from which a given viscosity is tried against a free one
 LOST = 0.15  # the share of the squared gradient, beyond the noise, on which a run's frames disagree if it is lost
