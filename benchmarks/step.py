@@ -39,6 +39,8 @@ class ProductCount(TorchDispatchMode):
         result = function(*args, **(kwargs or {}))
         if (left := LEFT_FACTOR.get(function.overloadpacket.__name__)) is not None:
             self.operations += 2 * result.numel() * args[left].shape[-1]
+        elif function.overloadpacket.__name__ == "convolution":
+            self.operations += 2 * result.numel() * args[1][0].numel()
         return result
 
 

@@ -119,7 +119,8 @@ class Objective:
         energy = 0.5**modes.dimension * (squares + 1e-4)  # of a wave of the stream function
         energies = self._start.square().sum(0).cpu().numpy() * energy
         energies.reshape(len(energies), -1)[:, 0] = self._mean_start.square().sum(1).cpu().numpy()
-        prior = prior + _against_flutter(frequencies / speed**2, squares, energies / speed**2)
+        length = min((len(clip.times) - 1) / tuning.FLUTTER_FRAMES, 1)
+        prior = prior + length * _against_flutter(frequencies / speed**2, squares, energies / speed**2)
         inertia = frequencies + tuning.ADVECTED_SHARE * speed**2 * squares + (viscosity * squares) ** 2
         diagonal = tuning.DYE_CURVATURE + self._weight * inertia * roll_off(squares, modes.cutoff) + prior
         self._scale, self._prior = tensor((energy * diagonal) ** -0.5, device), tensor(energy * prior, device)
