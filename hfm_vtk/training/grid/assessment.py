@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ...core.equations import advection, carried_terms, residual
 from ...core.modes import vorticity_series
+from ..diagnosis import poorly_explained
 from ..measures import Measures
 from . import tuning
 from .evidence import TINY, Transport, mean_of
@@ -85,7 +86,8 @@ def assess(
     measures = _measures(clip, transport, flow, momentum, *fluid)
     mismatch = measures.transport * float(np.mean(tracks.counts * tracks.spread**2))
     # What the equations leave unexplained is a bias, which the pattern's slope does not average away.
-    squares.clamp_(min(tuning.RESIDUAL_SHARE * measures.residuals()["transport"], 1) ** 2 * speed**2)
+    if poorly_explained(residuals := measures.residuals()):
+        squares.clamp_(min(tuning.RESIDUAL_SHARE * residuals["transport"], 1) ** 2 * speed**2)
     if lost := coherence < tuning.COHERENT and mismatch > tuning.MISMATCH**2:
         squares.clamp_(speed**2)
     weight = cell_means(clip.fluid, steps, even_places(clip.size, 1))
