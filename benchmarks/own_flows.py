@@ -12,6 +12,7 @@ import numpy as np
 import pyvista as pv
 from fed_dye import MIDDLE, SIZE, carry_dye, cell_centres, plateau, unresolved_share
 from flow_files import GridFlow, Wall, write_flow
+from wakes import WAKES
 
 from hfm_vtk.core.spectral import BOX_SIDE, PeriodicBox
 
@@ -161,6 +162,7 @@ def main() -> None:
         "corner": lambda: troubled_vortices("corner"),
         "source": lambda: troubled_vortices("source"),
         "slice": slice_of_3d,
+        **WAKES,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
