@@ -13,9 +13,6 @@ from ..core.errors import InputError
 from ..core.network import Array, Backend
 from .team import Team, launched
 
-# PyTorch 2.9 renamed this setting, and raises on the old name once the new one has been used.
-_PRECISION, _EXACT = ("fp32_precision", "ieee") if torch.__version__ >= "2.9" else ("allow_tf32", False)
-
 
 def copies_of(tensors: list[Tensor]) -> list[np.ndarray]:
     return [tensor.cpu().numpy().copy() for tensor in tensors]
@@ -80,8 +77,6 @@ class Device:
         present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
         if (self.place.index or 0) >= present[self.place.type]:
             raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
-        if self.place.type == "mps" and torch.__version__ < "2.9":
-            raise InputError("--device mps needs PyTorch 2.9 or newer. Upgrade it, or give cpu.")
         self.is_gpu = self.place.type != "cpu"
         self.backend: TorchBackend | CpuBackend = TorchBackend() if self.is_gpu else CpuBackend()
         self.team = Team(self.place)
@@ -93,12 +88,12 @@ class Device:
 
     def __enter__(self) -> Device:
         # TF32 costs a Laplacian three digits, which is more than the residuals can spare.
-        self._precision = getattr(torch.backends.cuda.matmul, _PRECISION)
-        setattr(torch.backends.cuda.matmul, _PRECISION, _EXACT)
+        self._precision = torch.backends.cuda.matmul.fp32_precision
+        torch.backends.cuda.matmul.fp32_precision = "ieee"
         return self
 
     def __exit__(self, *_: object) -> None:
-        setattr(torch.backends.cuda.matmul, _PRECISION, self._precision)
+        torch.backends.cuda.matmul.fp32_precision = self._precision
         if self._graph:
             # NCCL would wait for ever on a graph that still holds its collectives.
             self._graph.reset()

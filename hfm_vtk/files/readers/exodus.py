@@ -71,7 +71,7 @@ def _check_whole(path: Path) -> None:
     with path.open("rb") as file:
         try:
             netcdf_file(file, mmap=True).close()
-        except (ValueError, TypeError, LookupError, OverflowError, MemoryError):
+        except ValueError, TypeError, LookupError, OverflowError, MemoryError:
             raise damaged(path, "it is shorter than its header claims") from None
 
 

@@ -14,7 +14,7 @@ def open_series(path: Path) -> Series:
             (beside(path, entry["name"]), float(entry["time"]) if "time" in entry else None)
             for entry in json.loads(path.read_bytes())["files"]
         ]
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise damaged(path, 'it needs a list of "files", each with a "name" and a "time"') from None
     except ValueError as error:
         raise damaged(path, error) from error

@@ -18,14 +18,12 @@ from .picture import check_frame_size, series_of_frames
 
 # FFmpeg goes by the content, and a playlist under a video's name would lead it to other files or the network.
 _LOCAL = {"protocol_whitelist": "file", "format_whitelist": "avi,mov,matroska,asf"}
-# Cameras write tags in any encoding. PyAV 19 lets them pass and has dropped this option, but needs Python 3.11.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        with av.open(f"file:{path}", "r", container_options=_LOCAL, **_ANY_TAGS) as container:
+        with av.open(f"file:{path}", "r", container_options=_LOCAL) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise damaged(path, "it holds no video")
             yield container, container.streams.video[0]
