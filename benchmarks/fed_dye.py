@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import erf
 
-from hfm_vtk.core.spectral import BOX_SIDE, PeriodicBox
+from hfm_vtk.synthetic.spectral import BOX_SIDE, PeriodicBox
 
 SIZE = 128
 MIDDLE = slice(SIZE // 4, 3 * SIZE // 4)

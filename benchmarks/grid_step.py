@@ -17,8 +17,8 @@ from torch.profiler import profile
 
 import hfm_vtk
 from hfm_vtk.training.grid import rounds
-from hfm_vtk.training.grid.lbfgs import MEMORY, descend
 from hfm_vtk.training.grid.objective import Objective
+from hfm_vtk.training.optimisers.lbfgs import MEMORY, descend
 
 
 def measure(objective: Objective, peaks: dict[int, float]) -> None:

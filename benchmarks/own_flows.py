@@ -14,7 +14,7 @@ from fed_dye import MIDDLE, SIZE, carry_dye, cell_centres, plateau, unresolved_s
 from flow_files import GridFlow, Wall, write_flow
 from wakes import WAKES
 
-from hfm_vtk.core.spectral import BOX_SIDE, PeriodicBox
+from hfm_vtk.synthetic.spectral import BOX_SIDE, PeriodicBox
 
 MOST_UNRESOLVED = 2e-3
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from hfm_vtk.core.spectral import BOX_SIDE, PeriodicBox
+from hfm_vtk.synthetic.spectral import BOX_SIDE, PeriodicBox
 
 Series = tuple[np.ndarray, np.ndarray, np.ndarray]  # dye, velocity and pressure: (times, [components,] x, y[, z])
 

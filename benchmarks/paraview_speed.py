@@ -31,7 +31,7 @@ results = {"loading the plugin": [cpu_seconds(LoadPlugin, plugin, False, globals
 """
 STEPS = """
 import numpy as np, hfm_vtk
-from hfm_vtk.core.fields import WRITTEN
+from hfm_vtk.model.outputs import WRITTEN
 from hfm_vtk.meshes.sampling import points_of
 
 model, count = hfm_vtk.load(given[0]), int(given[1])

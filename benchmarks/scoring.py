@@ -11,7 +11,7 @@ from cases import Case
 from scipy.stats import spearmanr
 
 from hfm_vtk import Model
-from hfm_vtk.core.fields import FIELDS
+from hfm_vtk.model.outputs import FIELDS
 
 
 def score_model(model: Model, case: Case) -> dict[str, float]:

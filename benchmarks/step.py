@@ -22,12 +22,12 @@ from runs import core_count, thread_limits
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import hfm_vtk
-from hfm_vtk.core.spectral import solve_flow
-from hfm_vtk.training.backend import CpuBackend
-from hfm_vtk.training.trainer import Trainer
+from hfm_vtk.synthetic.spectral import solve_flow
+from hfm_vtk.training.networks.trainer import Trainer
+from hfm_vtk.training.runtime.device import CpuBackend
 
 # Where the left factor stands among each product's arguments.
-LEFT_FACTOR = {"mm": 0, "bmm": 0, "_linear_pointwise": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "baddbmm_": 1}
+LEFT_FACTOR = {"mm": 0, "bmm": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "baddbmm_": 1}
 
 
 class ProductCount(TorchDispatchMode):
@@ -41,6 +41,8 @@ class ProductCount(TorchDispatchMode):
             self.operations += 2 * result.numel() * args[left].shape[-1]
         elif function.overloadpacket.__name__ == "convolution":
             self.operations += 2 * result.numel() * args[1][0].numel()
+        elif function.overloadpacket.__name__ == "convolution_backward":
+            self.operations += 2 * args[0].numel() * args[2][0].numel()
         return result
 
 

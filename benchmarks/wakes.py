@@ -1,7 +1,7 @@
 """Wakes of bodies that the defaults were not tuned on, in a stream of speed 1.
 
-The bodies are a strong drag in a periodic box, and a band at its inlet resets the stream and feeds the dye. Neither acts
-in the window behind the bodies, so there the flow solves the plain equations with spectral accuracy.
+The bodies are a strong drag in a periodic box, and a band at its inlet resets the stream and feeds the dye. Neither
+acts in the window behind the bodies, so there the flow solves the plain equations with spectral accuracy.
 """
 
 from __future__ import annotations

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .core.errors import FitError, HFMError, InputError
-    from .core.snapshots import Snapshots
-    from .core.spectral import solve_flow
+    from .data.snapshots import Snapshots
     from .files.reading import read
     from .frontends.dye_and_flow import animate, plot
     from .frontends.fitting import fit
     from .frontends.report_page import report
     from .model.model import Model, load
+    from .synthetic.spectral import solve_flow
 
 __all__ = [
     "FitError",
@@ -36,14 +36,14 @@ _HOMES = {
     "HFMError": "core.errors",
     "InputError": "core.errors",
     "Model": "model.model",
-    "Snapshots": "core.snapshots",
+    "Snapshots": "data.snapshots",
     "animate": "frontends.dye_and_flow",
     "fit": "frontends.fitting",
     "load": "model.model",
     "plot": "frontends.dye_and_flow",
     "read": "files.reading",
     "report": "frontends.report_page",
-    "solve_flow": "core.spectral",
+    "solve_flow": "synthetic.spectral",
 }
 
 

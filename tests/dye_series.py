@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pyvista as pv
 
-from hfm_vtk.core.spectral import solve_flow
 from hfm_vtk.files.writing import write_series
+from hfm_vtk.synthetic.spectral import solve_flow
 
 
 @cache

@@ -35,6 +35,13 @@ def exact_snapshots(dimension):
     return hfm_vtk.Snapshots.from_arrays(times, points, [drifting_vortices(points, t, dimension)[0] for t in times])
 
 
+def pools_of(snapshots):
+    """What the networks would be fitted to."""
+    from hfm_vtk.training.setup.pools import fill_pools  # ParaView imports this module too, and has no PyTorch
+
+    return fill_pools(snapshots, range(len(snapshots)), snapshots.times, 0, None, "cpu", None)
+
+
 def stirred(model):
     """A copy with a random flow, since a fit to these snapshots has hardly any gradient or pressure."""
     model, rng = copy.deepcopy(model), np.random.default_rng(0)

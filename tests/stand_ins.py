@@ -38,7 +38,9 @@ def snapshots_on(mesh, times=TIMES, **options):
 
 
 def stand_in(mesh, velocity=lambda *_: (0, 0, 0), pressure=lambda *_: 0, dye=lambda *_: 0):
-    return hfm_vtk.Model(snapshots_on(mesh).region, TIMES, [Formulas(velocity, pressure, dye)], VISCOSITY, 0.01, {})
+    return hfm_vtk.Model(
+        snapshots_on(mesh).region, TIMES, [Formulas(velocity, pressure, dye)], {"viscosity": VISCOSITY}, {}
+    )
 
 
 def box(*bounds, points=9):

@@ -10,7 +10,7 @@ from exact_flows import stirred
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hfm_vtk.core.reference import Reference
+from hfm_vtk.data.reference import Reference
 from hfm_vtk.model.comparison import compare
 
 

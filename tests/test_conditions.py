@@ -14,9 +14,9 @@ from stand_ins import box, circle, shuffled, snapshots_on
 
 import hfm_vtk
 from hfm_vtk import InputError
-from hfm_vtk.core import mesh_shape
-from hfm_vtk.core.region import Region
 from hfm_vtk.files.conditions import with_conditions
+from hfm_vtk.geometry.region import Region
+from hfm_vtk.geometry.shapes import mesh as mesh_shape
 
 NAN = np.nan
 SQUARE = snapshots_on(box(0, 1, 0, 1, points=21), [0, 1, 2])

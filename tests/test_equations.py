@@ -2,7 +2,10 @@ import pytest
 import torch
 from exact_flows import DIFFUSIVITY, VISCOSITY, drifting_vortices
 
-from hfm_vtk.core.equations import Jet, residual, terms
+from hfm_vtk.physics.declarations import State
+from hfm_vtk.physics.operators import Jet, residual
+from hfm_vtk.physics.problem import Problem
+from hfm_vtk.physics.transport import SCALAR
 
 
 def exact_jets(dimension):
@@ -17,19 +20,20 @@ def exact_jets(dimension):
         second = [sum(slopes(first[i, k])[i] for i in range(1, dimension + 1)) for k in range(len(fields))]
         return Jet(fields, first[0], first[1 : dimension + 1], torch.stack(second))
 
-    return jet(dye[None]), jet(velocity.T), jet(pressure[None]).grad[:, 0]
+    return jet(dye[None]), jet(velocity.T), jet(pressure[None])
 
 
 @pytest.mark.parametrize("as_numpy", [False, True])
 @pytest.mark.parametrize("dimension", [2, 3])
 def test_an_exact_flow_leaves_no_residual(dimension, as_numpy):
-    dye, velocity, pressure_gradient = exact_jets(dimension)
+    jets = exact_jets(dimension)
     if as_numpy:
-        dye, velocity = (Jet(*(part.detach().numpy() for part in jet)) for jet in (dye, velocity))
-        pressure_gradient = pressure_gradient.detach().numpy()
-    for equation in terms(dye, velocity, pressure_gradient, VISCOSITY, DIFFUSIVITY):
-        assert abs(residual(equation)).max() < 1e-12 < 0.1 < abs(equation[0]).max()
+        jets = [Jet(*(part.detach().numpy() for part in jet)) for jet in jets]
+    fields, problem = dict(zip(["concentration", "velocity", "pressure"], jets)), Problem.of([], [SCALAR], dimension)
+    equations = problem.terms(State(**fields, viscosity=VISCOSITY, diffusivity=DIFFUSIVITY))
+    assert max(abs(residual(terms.values())).max() for terms in equations.values()) < 1e-12
+    assert min(abs(term).max() for name in ("transport", "momentum") for term in equations[name].values()) > 0.01
 
-    wrong = terms(dye, velocity, pressure_gradient, 2 * VISCOSITY, 2 * DIFFUSIVITY)
-    assert abs(residual(wrong.transport)).max() > 0.01
-    assert abs(residual(wrong.momentum)).max() > 0.01
+    wrong = problem.terms(State(**fields, viscosity=2 * VISCOSITY, diffusivity=2 * DIFFUSIVITY))
+    assert abs(residual(wrong["transport"].values())).max() > 0.01
+    assert abs(residual(wrong["momentum"].values())).max() > 0.01

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 import torch
-from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
+from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots, pools_of
 from scipy.spatial.transform import Rotation
 
 import hfm_vtk
-from hfm_vtk.core.spectral import solve_flow
-from hfm_vtk.training.trainer import Trainer
+from hfm_vtk.synthetic.spectral import solve_flow
+from hfm_vtk.training.networks.trainer import Trainer
+from hfm_vtk.training.tuning import networks as tuning
 
-STEPS = 500
+STEPS = 700
 
 
 @pytest.fixture(scope="module")
@@ -16,24 +17,33 @@ def flow():
     return solve_flow(2, seed=3, size=64, snapshots=21)
 
 
-def error_of_fit(flow, *, length=1.0, time=1.0, shift=0.0, turn=(0, 0, 0), start=0.0, gain=1.0, dark=0.0, seed=0):
-    """The velocity's relative error when the same flow is described another way."""
+def test_a_short_fit_finds_the_flow_and_its_pressure_in_the_users_units(flow):
+    snapshots, fluid, (turn, speed) = described(
+        flow, length=1e-3, time=60, shift=4e2, turn=(0.4, -0.7, 1.1), start=1.7e9
+    )
+    model = hfm_vtk.fit(snapshots, *fluid, steps=STEPS, progress=False)
+    found = [model.predict(snapshots[0].points, time) for time in snapshots.times]
+    velocity = [turn.inv().apply(fields["velocity"]) / speed for fields in found]
+    assert np.linalg.norm(velocity - flow.velocity) < 0.1 * np.linalg.norm(flow.velocity)
+    pressure, true = (
+        own - own.mean(1, keepdims=True) for own in (np.array([own["pressure"] for own in found]), flow.pressure)
+    )
+    assert np.linalg.norm(pressure / speed**2 - true) < 0.25 * np.linalg.norm(true)
+
+
+def described(flow, *, length=1.0, time=1.0, shift=0.0, turn=(0, 0, 0), start=0.0, gain=1.0, dark=0.0):
+    """The same flow in other units and coordinates."""
     turn = Rotation.from_rotvec(turn)
     points, times = turn.apply(flow.points) * length + shift, flow.times * time + start
     snapshots = hfm_vtk.Snapshots.from_arrays(times, points, flow.concentration * gain + dark)
-    fluid = np.array([flow.viscosity, flow.diffusivity]) * length**2 / time
-    model = hfm_vtk.fit(snapshots, *fluid, steps=STEPS, seed=seed, progress=False)
-    found = [turn.inv().apply(model.predict(points, t, "velocity")["velocity"]) * time / length for t in times]
-    return np.linalg.norm(found - flow.velocity) / np.linalg.norm(flow.velocity)
+    return snapshots, np.array([flow.viscosity, flow.diffusivity]) * length**2 / time, (turn, length / time)
 
 
-@pytest.fixture(scope="module")
-def errors_by_seed(flow):
-    return [error_of_fit(flow, seed=seed) for seed in range(3)]
-
-
-def test_a_short_fit_finds_the_flow(errors_by_seed):
-    assert max(errors_by_seed) < 0.15
+def as_the_networks_see_it(snapshots, fluid, _):
+    """Times, radii and values of the samples, and the fluid."""
+    pools = pools_of(snapshots)
+    [(inputs, _, values)] = pools.observations[0].tables
+    return inputs[:, 0], np.hypot(*inputs[:, 1:].T), values, fluid / pools.scales.diffusion
 
 
 @pytest.mark.parametrize(
@@ -45,14 +55,24 @@ def test_a_short_fit_finds_the_flow(errors_by_seed):
         {"turn": (0.4, -0.7, 1.1)},
         {"start": 1.7e9},
         {"gain": 4000, "dark": 900},
-        {"gain": -1e-10},
+        {"gain": 1e-10},
     ],
     ids=lambda description: "-".join(description),
 )
-def test_the_error_does_not_depend_on_the_description(flow, errors_by_seed, description):
-    # Three seeds understate the spread, hence the least width.
-    spread = max(np.ptp(errors_by_seed), 0.25 * np.mean(errors_by_seed))
-    assert error_of_fit(flow, **description) == pytest.approx(np.mean(errors_by_seed), abs=1.5 * spread)
+def test_the_networks_see_the_same_whatever_the_description(flow, description):
+    for found, plain in zip(*(as_the_networks_see_it(*described(flow, **own)) for own in (description, {}))):
+        np.testing.assert_allclose(found, plain, rtol=0.02, atol=0.01 * np.abs(plain).max())
+
+
+def test_a_fit_of_a_set_time_finishes():
+    facts = short_fit(steps=None, seconds=4).describe()
+    assert (facts["finished"], facts["done"]) == (True, 1)
+    assert facts["expected_error"] > 0
+
+
+def test_a_fit_with_no_budget_finishes(monkeypatch):
+    monkeypatch.setattr(tuning, "DEFAULT_SECONDS", (3, 3))
+    assert short_fit(steps=None).describe()["finished"]
 
 
 def short_fit(**options):
@@ -90,7 +110,7 @@ def poison(monkeypatch, rounds):
     def poisoned(trainer, *arguments):
         if next(count) in rounds:
             trainer.state()  # which brings the network back from the second process
-            trainer.flow.layers[1].fill_(torch.inf)
+            trainer.networks["flow"].layers[1].fill_(torch.inf)
         run_round(trainer, *arguments)
 
     monkeypatch.setattr(Trainer, "run_round", poisoned)

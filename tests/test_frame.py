@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from hfm_vtk.core.errors import InputError
-from hfm_vtk.core.frame import Frame
+from hfm_vtk.geometry.frame import Frame
 
 ROUNDINGS = [lambda x: x, np.float32, np.vectorize(lambda x: float(f"{x:.6g}"))]
 

@@ -9,11 +9,11 @@ import stirred_dye
 import torch
 
 import hfm_vtk
-from hfm_vtk.core.network import Backend, Derivatives, blocks_of, propagate
-from hfm_vtk.core.spectral import solve_flow
+from hfm_vtk.fields.network import Backend, Derivatives, blocks_of, propagate
 from hfm_vtk.files.packed import write_packed
-from hfm_vtk.training.backend import Device
-from hfm_vtk.training.network import random_layers
+from hfm_vtk.synthetic.spectral import solve_flow
+from hfm_vtk.training.networks.network import random_layers
+from hfm_vtk.training.runtime.device import Device
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 

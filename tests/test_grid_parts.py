@@ -5,17 +5,17 @@ import pytest
 import torch
 from stirred_dye import distance
 
-from hfm_vtk.core.equations import carried_terms, residual
-from hfm_vtk.core.modes import Modes, planes
-from hfm_vtk.training.grid import tuning
+from hfm_vtk.fields.modes import Modes, planes
+from hfm_vtk.physics.operators import carried_terms, residual
 from hfm_vtk.training.grid.filters import even_places, look_up, refining
 from hfm_vtk.training.grid.flow import Flow, collocation_times
-from hfm_vtk.training.grid.lbfgs import descend
 from hfm_vtk.training.grid.objective import Momentum
 from hfm_vtk.training.grid.paths import runs_of_frames
 from hfm_vtk.training.grid.pressure import velocity_jet
 from hfm_vtk.training.grid.products import Nodes, across, along, tensor
 from hfm_vtk.training.grid.tiling import Clip, cut_into_boxes
+from hfm_vtk.training.optimisers.lbfgs import descend
+from hfm_vtk.training.tuning import grid as tuning
 
 CPU = torch.device("cpu")
 seeds = pytest.mark.parametrize("seed", range(3))
@@ -39,7 +39,7 @@ def test_the_vorticity_equation_is_the_curl_of_momentum_and_there_is_no_divergen
             flow, times, Nodes(flow.modes, [at + shift * (k == axis) for k, at in enumerate(places)], CPU)
         )
         assert sum(jet.grad[k][k] for k in range(dimension)).abs().max() < 1e-4
-        return residual(carried_terms(jet, jet.value, 0.7))
+        return residual(carried_terms(jet, jet.value, 0.7).values())
 
     slopes = [(force(axis, 0.02) - force(axis, -0.02)) / 0.04 for axis in range(dimension)]
     curl = torch.stack([slopes[i][j] - slopes[j][i] for i, j in planes(dimension)])

@@ -13,14 +13,30 @@ import hfm_vtk
 PACKAGE = Path(hfm_vtk.__file__).parent
 # The layers and libraries that each layer may import. Front ends may import anything.
 ALLOWED = {
-    "core": {"numpy"},
-    "meshes": {"core", "numpy", "vtkmodules"},
-    "model": {"core", "meshes", "numpy"},
-    "training": {"core", "model", "numpy", "scipy", "torch"},
-    "files": {
+    "core": set(),
+    "geometry": {"core", "numpy"},
+    "synthetic": {"core", "numpy"},
+    "data": {"core", "geometry", "numpy"},
+    "fields": {"core", "geometry", "numpy"},
+    "physics": {"core", "fields"},
+    "observations": {"core", "data", "fields", "numpy"},
+    "meshes": {"core", "geometry", "data", "numpy", "vtkmodules"},
+    "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy"},
+    "training": {
         "core",
-        "meshes",
+        "geometry",
+        "data",
+        "fields",
+        "physics",
+        "observations",
         "model",
+        "numpy",
+        "scipy",
+        "sympy",
+        "torch",
+    },
+    "files": {
+        *("core", "geometry", "data", "meshes", "model"),
         "numpy",
         "vtkmodules",
         "pyvista",

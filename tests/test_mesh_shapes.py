@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 from vtkmodules.vtkCommonDataModel import vtkStaticCellLocator
 from vtkmodules.vtkFiltersGeometry import vtkLinearToQuadraticCellsFilter
 
-from hfm_vtk.core import shape_store
-from hfm_vtk.core.frame import Frame
-from hfm_vtk.core.region import Region
+from hfm_vtk.geometry.frame import Frame
+from hfm_vtk.geometry.region import Region
+from hfm_vtk.geometry.shapes import store as shape_store
 from hfm_vtk.meshes.shapes import shape_of_cells
 
 

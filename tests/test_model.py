@@ -6,7 +6,7 @@ import pytest
 from exact_flows import stirred
 
 import hfm_vtk
-from hfm_vtk.core.fields import FIELDS
+from hfm_vtk.model.outputs import FIELDS
 
 
 def inside(model, count=200):

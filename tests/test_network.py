@@ -4,9 +4,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hfm_vtk.core.network import Derivatives, blocks_of, propagate
-from hfm_vtk.training.backend import Device, TorchBackend
-from hfm_vtk.training.network import Network, Outputs, random_layers
+from hfm_vtk.fields.network import Derivatives, blocks_of, propagate
+from hfm_vtk.training.networks.network import Network, Outputs, random_layers
+from hfm_vtk.training.runtime import products
+from hfm_vtk.training.runtime.device import Device, TorchBackend
 
 
 def by_autograd(layers, points, directions):
@@ -38,11 +39,11 @@ def assert_passes_equal_autograd(device, layers, plain, carried, directions, tol
     network, array = Network(layers, directions, device), device.backend.array
     layers = [layer.clone().requires_grad_() for layer in network.layers]
     expected = by_autograd(layers, plain, directions)[0], by_autograd(layers, carried, directions)
-    pulls = Outputs(*(torch.cos(7 * part.detach()) for part in expected))
+    cotangents = Outputs(*(torch.cos(7 * part.detach()) for part in expected))
     found = network.forward(array(plain), array(carried))
     torch.testing.assert_close(tuple(map(torch.as_tensor, found)), expected, atol=tolerance, rtol=tolerance)
-    network.backward(Outputs(*map(array, pulls)))
-    gradients = list(torch.autograd.grad(expected, layers, pulls))
+    network.backward(Outputs(*map(array, cotangents)))
+    gradients = list(torch.autograd.grad(expected, layers, cotangents))
     torch.testing.assert_close(network.gradients, gradients, atol=tolerance, rtol=tolerance)
 
 
@@ -54,8 +55,11 @@ def test_derivatives_and_their_gradients_equal_autograd(seed, dimension, widths)
     assert_passes_equal_autograd(device, *random_case(seed, dimension, widths, torch.float64), 1e-10)
 
 
+@pytest.mark.parametrize("convolving", [False, True])
 @pytest.mark.parametrize("dimension", [2, 3])
-def test_this_processors_kernels_equal_autograd(dimension):
+def test_either_kind_of_product_equals_autograd(dimension, convolving, monkeypatch):
+    monkeypatch.setattr(products, "WIDE", convolving)
+    monkeypatch.setattr(products, "LEAST_FOR_ONEDNN", 0)
     assert_passes_equal_autograd(Device("cpu"), *random_case(0, dimension, [15, 16, 31], torch.float32), 1e-3)
 
 

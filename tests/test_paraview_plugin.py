@@ -9,9 +9,9 @@ from real_paraview import run_in_paraview
 from sample_meshes import MESHES, image, parts_of, with_flow
 
 import hfm_vtk
-from hfm_vtk.core.fields import FIELDS, WRITTEN
 from hfm_vtk.files.writing import write_series
 from hfm_vtk.frontends.paraview.install import plugin_path
+from hfm_vtk.model.outputs import FIELDS, WRITTEN
 
 SCRIPT = """
 import os, shutil

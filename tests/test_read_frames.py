@@ -12,7 +12,7 @@ from PIL import Image
 from series_files import refusal
 
 from hfm_vtk import read
-from hfm_vtk.core import store
+from hfm_vtk.data import store
 from hfm_vtk.files.packed import write_packed
 from hfm_vtk.frontends.cli import main
 

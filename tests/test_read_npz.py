@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from series_files import TIMES, assert_dye, box, dye, refusal, write_series
 
 from hfm_vtk import InputError, read
-from hfm_vtk.core import store
+from hfm_vtk.data import store
 from hfm_vtk.files.packed import write_packed
 from hfm_vtk.files.readers import archive
 from hfm_vtk.files.reading import read_meshes

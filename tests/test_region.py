@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from hfm_vtk.core import shape_store
-from hfm_vtk.core.cloud_shape import shape_of_cloud
-from hfm_vtk.core.frame import Frame
-from hfm_vtk.core.grid_shape import shape_of_grid
-from hfm_vtk.core.region import Region
+from hfm_vtk.geometry.frame import Frame
+from hfm_vtk.geometry.region import Region
+from hfm_vtk.geometry.shapes import store as shape_store
+from hfm_vtk.geometry.shapes.cloud import shape_of_cloud
+from hfm_vtk.geometry.shapes.grid import shape_of_grid
 
 PLANE = Frame(np.zeros(3), np.eye(3)[:2], 1e-6)
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hfm_vtk import InputError, Snapshots
-from hfm_vtk.core import store
-from hfm_vtk.core.layout import Layout, Samples
-from hfm_vtk.core.names import choose_array
+from hfm_vtk.data import store
+from hfm_vtk.data.layout import Layout, Samples
+from hfm_vtk.data.names import choose_array
 
 POINTS = np.random.default_rng(0).random((60, 2))
 

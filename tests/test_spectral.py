@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hfm_vtk import InputError
-from hfm_vtk.core.spectral import solve_flow
+from hfm_vtk.synthetic.spectral import solve_flow
 
 
 def rms(values):

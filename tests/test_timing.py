@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hfm_vtk
-from hfm_vtk.training.timing import true_times
+from hfm_vtk.training.setup.timing import true_times
 
 TIMES, POINTS = np.linspace(0, 1, 21), unit_grid(2, 20)
 

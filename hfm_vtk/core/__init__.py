@@ -1,1 +1,1 @@
-"""Data, geometry, the network and the equations, on NumPy alone."""
+"""What every layer shares: errors, safe writing, and arrays of either library."""

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.cloud import Cloud, Column
 from ..core.errors import InputError
-from ..core.layout import Pixels
-from ..core.saturation import saturated
+from ..data.cloud import Cloud, Column
+from ..data.layout import Pixels
+from ..data.saturation import saturated
 from .finding import open_paths
 from .numbering import patterns
 from .readers import Series, Step

@@ -7,11 +7,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..core.cuts import shape_within, shape_within_bounds, time_range_in
+import numpy as np
+
 from ..core.errors import InputError
-from ..core.region import Region, Shape
-from ..core.snapshots import Snapshots
-from ..core.wall import no_slip
+from ..data.known import KnownVelocity
+from ..data.snapshots import Snapshots
+from ..geometry.cuts import shape_within, shape_within_bounds, time_range_in
+from ..geometry.region import Region, Shape
+from ..geometry.wall import wetted_points
 from .in_memory import is_mesh
 from .velocities import read_velocities
 
@@ -42,7 +45,8 @@ def with_conditions(
         from ..meshes.walls import wall_of
 
         mesh, label, sources = read_geometry(wall, "wall")
-        snapshots.known += (no_slip(wall_of(mesh, snapshots.region, label), snapshots.region),)
+        points = wetted_points(wall_of(mesh, snapshots.region, label), snapshots.region)
+        snapshots.known += (KnownVelocity(points, None, np.zeros_like(points)),)
         snapshots.sources += sources
     for source in [] if velocity is None else velocity if isinstance(velocity, (list, tuple)) else [velocity]:
         measured, sources = read_velocities(source, velocity_array, snapshots.region)

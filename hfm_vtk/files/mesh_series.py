@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyvista as pv
 
-from ..core.cloud import Cloud
-from ..core.layout import Grid
-from ..core.times import in_time_order
+from ..data.cloud import Cloud
+from ..data.layout import Grid
+from ..data.times import in_time_order
 from ..meshes.samples import check_well_formed, numeric_arrays, stored_time
 from ..meshes.sampling import leaves, points_of
 from .readers import Series, Step

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from ..core.atomic import check_writable, replacing
-from ..core.cloud import Cloud, Column
 from ..core.errors import InputError
-from ..core.known import KnownVelocity
-from ..core.layout import Layout
-from ..core.region import Region
-from ..core.shape import checked
-from ..core.snapshots import Snapshots
+from ..data.cloud import Cloud, Column
+from ..data.known import KnownVelocity
+from ..data.layout import Layout
+from ..data.snapshots import Snapshots
+from ..geometry.region import Region
+from ..geometry.shapes.shape import checked
 from .readers import Series, Step, damaged
 from .readers.archive import Member
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.cloud import Cloud, CloudSampler
 from ..core.errors import InputError
-from ..core.layout import Samples
-from ..core.names import ArrayChoice
-from ..core.snapshots import Snapshots
-from ..core.times import Clock
+from ..data.cloud import Cloud, CloudSampler
+from ..data.layout import Samples
+from ..data.names import ArrayChoice
+from ..data.snapshots import Snapshots
+from ..data.times import Clock
 from .camera import Camera
 from .conditions import with_conditions
 from .finding import open_paths

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrangement import arrange
-from ..core.cloud import Cloud
 from ..core.errors import InputError
-from ..core.known import KnownVelocity
-from ..core.reference import choose_arrays
-from ..core.region import Region
+from ..data.arrangement import arrange
+from ..data.cloud import Cloud
+from ..data.known import KnownVelocity
+from ..data.reference import choose_arrays
+from ..geometry.region import Region
 from .readers import Series, Step
 from .readers.archive import members
 

@@ -14,7 +14,7 @@ from PIL.Image import Image
 from scipy.spatial import KDTree
 
 from ..core.errors import InputError
-from ..core.snapshots import Snapshots
+from ..data.snapshots import Snapshots
 from ..model.model import Model
 from .given import as_model
 from .picture_files import FILMS, PICTURES, Picture, checked_path, save_film, save_picture
@@ -178,7 +178,7 @@ def _lay_out(sections: list[Section]) -> tuple[Picture, np.ndarray]:
         return figure, figure.subplots(1, 2).reshape(2, 1)
     height = 9.6 * aspects[0] if len(sections) == 1 else 9 / (1 / aspects).sum()
     figure = Picture(figsize=(12, 2 * height + 2), layout="compressed")
-    return figure, figure.subplots(2, len(sections), squeeze=False, width_ratios=1 / aspects)
+    return figure, figure.subplots(2, len(sections), squeeze=False, width_ratios=list(1 / aspects))
 
 
 def _draw_streamlines(axes: Any, section: Section, u: np.ndarray, v: np.ndarray) -> None:

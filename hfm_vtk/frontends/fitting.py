@@ -10,11 +10,13 @@ from typing import Any
 
 from ..core.atomic import check_writable
 from ..core.errors import InputError
-from ..core.pressure import PressureScale, positive
-from ..core.settings import Settings
-from ..core.snapshots import Snapshots
+from ..data.snapshots import Snapshots
 from ..files.conditions import with_conditions
 from ..model.model import Model, load
+from ..model.pressure import PressureScale, positive
+from ..physics.effects import PARAMETERS
+from ..training.runtime.process import SecondProcess
+from ..training.settings import Settings
 from .progress import ProgressDisplay
 
 
@@ -39,21 +41,26 @@ def fit(
     resume: bool = False,
     progress: bool = True,
     started: float | None = None,
-    **conditions: Any,
+    **others: Any,
 ) -> Model:
     """Infer velocity and pressure from snapshots of concentration.
 
     The viscosity is kinematic. It and the diffusivity are in the snapshots' units, and are inferred if left out.
-    `conditions` are `wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`.
+    `others` are `wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`, and the
+    parameters of any further physics, by the names of their options.
     `seconds` bounds the whole fit, counted from `started` (a `time.monotonic()`) or from now.
     `start` is a model to train further. `checkpoint` is a file to keep the fit's progress in, which `resume` goes
     on from. Ctrl-C or SIGTERM returns the model as it stands, marked as unfinished.
     """
     started = time.monotonic() if started is None else started
-    settings = Settings(viscosity, diffusivity, seconds, steps, seed, device)
+    physics = {name: others.pop(name, None) for name in PARAMETERS} | {
+        "viscosity": viscosity,
+        "diffusivity": diffusivity,
+    }
+    settings = Settings.of(**physics, seconds=seconds, steps=steps, seed=seed, device=device)
     if not isinstance(snapshots, Snapshots):
         raise InputError(f"fit takes snapshots, not a {type(snapshots).__name__}. Get them from hfm_vtk.read.")
-    snapshots = with_conditions(snapshots, **conditions)
+    snapshots = with_conditions(snapshots, **others)
     PressureScale(density, pressure_reference).check(snapshots.region)
     start = start if start is None or isinstance(start, Model) else load(start)
     checkpoint = None if checkpoint is None else Path(checkpoint)
@@ -61,13 +68,14 @@ def fit(
         check_writable(checkpoint, snapshots.sources)
     elif resume:
         raise InputError("resume=True needs a file to go on from. Give it as checkpoint=.")
-    from ..training.course import Course
-    from ..training.team import leads
-    from ..training.train import train
+    every = positive(checkpoint_every, "--checkpoint-every")
+    with SecondProcess() as process:
+        from ..training.course import Course
+        from ..training.runtime.distributed import leads
+        from ..training.train import train
 
-    with ProgressDisplay(settings, progress and leads()) as display:
-        every = positive(checkpoint_every, "--checkpoint-every")
-        model = train(snapshots, settings, Course(started, display.show, start, checkpoint, every, resume))
+        with ProgressDisplay(settings, progress and leads()) as display:
+            model = train(snapshots, settings, Course(started, display.show, start, checkpoint, every, resume), process)
     display.say(model.summary())
     if not model.record["finished"]:
         warnings.warn("The fit was stopped, so the model is unfinished.", UnfinishedFit, stacklevel=2)

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from .picture_files import save_picture
 
 if TYPE_CHECKING:
-    from ..core.spectral import SolvedFlow
     from ..model.model import Model
+    from ..synthetic.spectral import SolvedFlow
 
 
 def save_comparison_picture(path: Path, flow: SolvedFlow, model: Model, errors: dict[str, float]) -> None:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from ..core.settings import Settings
 from ..model.summary import flow_numbers
+from ..training.settings import Settings
 
 if TYPE_CHECKING:
     from ..training.course import Status

@@ -9,7 +9,7 @@ from typing import Any
 from vtkmodules.vtkCommonDataModel import vtkCompositeDataSet, vtkMultiBlockDataSet
 
 from ..core.errors import InputError
-from ..core.names import listed
+from ..data.names import listed
 from .sampling import leaves
 
 

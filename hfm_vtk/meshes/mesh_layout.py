@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.frame import Frame
-from ..core.grid_shape import shape_of_grid
-from ..core.layout import Layout, thinned
-from ..core.shape import Shape
+from ..data.layout import Layout, thinned
+from ..geometry.frame import Frame
+from ..geometry.shapes.grid import shape_of_grid
+from ..geometry.shapes.shape import Shape
 from .cells import cells_touching, extract, index_to_world, is_structured, joined, point_counts, probe_cells
 from .parts import Part
 from .sampling import points_of

@@ -11,7 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 
 from ..core.errors import InputError
-from ..core.reference import COMPARED, Reference, choose_arrays
+from ..data.reference import COMPARED, Reference, choose_arrays
 from .cells import top_dimension
 from .parts import Part
 from .samples import numeric_arrays

@@ -9,9 +9,9 @@ import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from ..core.errors import InputError
-from ..core.layout import Samples
-from ..core.names import ArrayChoice
-from ..core.times import as_time
+from ..data.layout import Samples
+from ..data.names import ArrayChoice
+from ..data.times import as_time
 from .cells import is_well_formed, top_dimension
 from .mesh_layout import MeshLayout
 from .parts import Part

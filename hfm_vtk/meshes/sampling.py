@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from ..core.errors import InputError
 
 if TYPE_CHECKING:
-    from ..core.region import Region
+    from ..geometry.region import Region
 
 MAX_GRID_POINTS = 50_000_000
 

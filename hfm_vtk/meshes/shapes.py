@@ -13,11 +13,11 @@ from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
-from ..core.boundary import Loops, first_copies, outer_edges, outward_triangles, unshared
-from ..core.cloud_shape import shape_of_cloud
-from ..core.frame import SPARE, Frame
-from ..core.mesh_shape import MeshShape, facet_normals, unit
-from ..core.shape import Shape
+from ..geometry.boundary import Loops, first_copies, outer_edges, outward_triangles, unshared
+from ..geometry.frame import SPARE, Frame
+from ..geometry.shapes.cloud import shape_of_cloud
+from ..geometry.shapes.mesh import MeshShape, facet_normals, unit
+from ..geometry.shapes.shape import Shape
 
 
 class _Boundary(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.frame import principal_axes
+from ..geometry.frame import principal_axes
 from .cells import corners_of
 from .parts import Part
 

@@ -9,12 +9,12 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
-from ..core.boundary import first_copies, unshared
 from ..core.errors import InputError
-from ..core.mesh_shape import facet_normals
-from ..core.orientation import loose_vertices
-from ..core.region import Region
-from ..core.wall import Wall
+from ..geometry.boundary import first_copies, unshared
+from ..geometry.orientation import loose_vertices
+from ..geometry.region import Region
+from ..geometry.shapes.mesh import facet_normals
+from ..geometry.wall import Wall
 from .cells import extract, top_dimension
 from .parts import Part
 from .sampling import check_mesh, leaves, points_of

@@ -17,7 +17,7 @@ from ..core.atomic import replacing
 from ..core.errors import InputError
 
 FORMAT = "hfm-vtk model"
-VERSION = 2
+VERSION = 3
 _MOST_GROWTH = 2**30  # bytes, on unpacking
 _MOST_PACKED = 5_000_000  # bytes; larger models are frames and modes, which pack slowly and shrink little
 

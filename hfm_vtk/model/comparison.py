@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import InputError
 
 if TYPE_CHECKING:
-    from ..core.reference import Reference
+    from ..data.reference import Reference
     from .model import Model
 
 # Their level is arbitrary, or says nothing of the pattern, so each time's mean is taken off both sides.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import InputError
 
 if TYPE_CHECKING:
-    from ..core.region import Region
+    from ..geometry.region import Region
 
 
 def check_times(region: Region, times: Iterable[float]) -> None:

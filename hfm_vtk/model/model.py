@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.fields import FIELDS, FROM_GRADIENT, choose_fields
-from ..core.pressure import PressureScale
-from ..core.region import Region
+from ..geometry.region import Region
+from ..physics.effects import PARAMETERS
 from .archive import nest, open_archive, within, write_archive
 from .mosaic import Mosaic
+from .outputs import FIELDS, FROM_GRADIENT, choose_fields
+from .pressure import PressureScale
 from .summary import summarise
 from .window import Window
 
@@ -34,12 +35,16 @@ class Model:
     region: Region
     times: np.ndarray  # of the snapshots
     windows: Sequence[Window | Mosaic]
-    viscosity: float
-    diffusivity: float
+    parameters: dict[str, Any]  # of the physics, given or inferred. Each is an attribute too, None if it is absent.
     record: dict[str, Any]  # how the fit went, ready for JSON
     pressure_scale: PressureScale = field(default_factory=PressureScale)
     history: dict[str, list[float]] = field(default_factory=dict)  # of the fit: a column for each measure
     _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in PARAMETERS:
+            raise AttributeError(f"'Model' object has no attribute {name!r}")
+        return self.parameters.get(name)
 
     @property
     def dimension(self) -> int:
@@ -135,8 +140,7 @@ class Model:
             "snapshots": len(self.times),
             "time_range": list(self.region.time_span),
             "bounds": self.region.bounds.tolist(),
-            "viscosity": self.viscosity,
-            "diffusivity": self.diffusivity,
+            **self.parameters,
             "density": self.pressure_scale.density,
             "pressure_reference": self.pressure_scale.reference and list(self.pressure_scale.reference),
             **self.record,
@@ -160,7 +164,7 @@ class Model:
         write_archive(path, *self.to_archive())
 
     def to_archive(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        header = {"viscosity": self.viscosity, "diffusivity": self.diffusivity, "windows": len(self.windows)}
+        header = {"parameters": self.parameters, "windows": len(self.windows)}
         arrays = {"times": self.times, **nest("region", self.region.to_arrays())}
         for k, window in enumerate(self.windows):
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
@@ -174,12 +178,20 @@ def load(path: str | os.PathLike[str]) -> Model:
             Region.from_arrays(within("region", arrays)),
             arrays["times"],
             [_window(within(f"windows/{k}", arrays)) for k in range(header["windows"])],
-            float(header["viscosity"]),
-            float(header["diffusivity"]),
+            _parameters(header),
             header["record"],
             pressure_scale=PressureScale(**header["pressure"]),
             history=header["history"],
         )
+
+
+def _parameters(header: dict[str, Any]) -> dict[str, Any]:
+    stored = (
+        header["parameters"] if header["version"] >= 3 else {own: header[own] for own in ("viscosity", "diffusivity")}
+    )
+    if not all(name in PARAMETERS and np.isfinite(value).all() for name, value in stored.items()):
+        raise ValueError("a parameter is unknown or not a number")
+    return stored
 
 
 def _window(arrays: dict[str, np.ndarray]) -> Window | Mosaic:

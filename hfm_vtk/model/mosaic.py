@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.lattice import Lattice, interpolate
+from ..geometry.lattice import Lattice, interpolate
 from .archive import nest, within
 from .tile import Tile
 

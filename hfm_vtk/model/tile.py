@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.lattice import interpolate
-from ..core.modes import Modes, Series, planes, velocity_series
+from ..fields.modes import Modes, Series, planes, velocity_series
+from ..geometry.lattice import interpolate
 from .archive import nest, within
 
 

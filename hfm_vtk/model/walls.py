@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..core.cuts import time_range_in
 from ..core.errors import InputError
-from ..core.fields import not_a_wall
-from ..core.pressure import positive
-from ..core.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
-from ..core.wall_sides import FacingWall, facing_fluid
+from ..geometry.cuts import time_range_in
+from ..geometry.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
+from ..geometry.wall_sides import FacingWall, facing_fluid
 from ..meshes.sampling import with_fields
 from ..meshes.walls import is_wall, nearest_vertices, wall_of
 from .coverage import check_times
+from .outputs import not_a_wall
+from .pressure import positive
 
 if TYPE_CHECKING:
     from .model import Model

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.network import Derivatives, blocks_of, propagate
-from ..core.scales import Scales
+from ..fields.network import Derivatives, blocks_of, propagate
+from ..fields.scales import Scales
 from .archive import listed, nest, within
 
 _CHUNK = 1024  # points at a time: a layer's rows then stay in the cache

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...core.errors import InputError
 
 if TYPE_CHECKING:
-    from ...core.known import KnownVelocity
-    from ...core.names import ArrayChoice
-    from ...core.region import Region
+    from ...data.known import KnownVelocity
+    from ...data.names import ArrayChoice
+    from ...geometry.region import Region
 
 _XML = (".vtu", ".vtp", ".vti", ".vtr", ".vts")
 _XML_INDEXES = (".pvtu", ".pvtp", ".pvti", ".pvtr", ".pvts", ".vtm", ".vtmb", ".vtpd", ".vtpc", ".vthb")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -60,20 +59,9 @@ class Member:
         if self._stream is None:
             self._stream = self._archive.open(self._entry)
             self._stream.seek(self._start)
-        if self._stream.tell() != offset and self._entry.compress_type == zipfile.ZIP_STORED:
-            data = self._stored_bytes(offset, size)
-        else:
-            self._stream.seek(offset)
-            data = self._stream.read(size)
+        self._stream.seek(offset)
+        data = self._stream.read(size)
         return np.frombuffer(data, self.dtype).reshape(self.shape[1:])
-
-    def _stored_bytes(self, offset: int, size: int) -> bytes:
-        """A jump into an uncompressed entry. Before Python 3.12, zipfile would read all that lies on the way."""
-        with self._path.open("rb") as file:
-            file.seek(self._entry.header_offset)
-            name_length, extra_length = struct.unpack("<26xHH", file.read(30))
-            file.seek(name_length + extra_length + offset, io.SEEK_CUR)
-            return file.read(size)
 
 
 def members(path: Path) -> dict[str, Member]:

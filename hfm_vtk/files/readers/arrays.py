@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrangement import arrange, find_time, has_coordinates, with_time_first
-from ...core.cloud import Arrangement
-from ...core.columns import ColumnNames
-from ...core.times import as_time
+from ...data.arrangement import arrange, find_time, has_coordinates, with_time_first
+from ...data.cloud import Arrangement
+from ...data.columns import ColumnNames
+from ...data.times import as_time
 from . import Series, Step
 from .picture import Picture, check_frame_size
 

@@ -23,9 +23,10 @@ def open_series(path: Path) -> Series:
         reader.SetCaseFileName(str(path.absolute()))
         reader.UpdateInformation()
     # The older one rounds times to float32.
-    exact = {np.float32(time): float(time) for entry in entries for time in entry.times} if is_text else {}
+    exact = {float(np.float32(time)): float(time) for entry in entries for time in entry.times} if is_text else {}
     steps = [
-        step._replace(time=step.time and exact.get(np.float32(step.time), step.time)) for step in steps_of(reader, path)
+        step._replace(time=step.time and exact.get(float(np.float32(step.time)), step.time))
+        for step in steps_of(reader, path)
     ]
     return Series(steps, [path, *(file for entry in entries for file in entry.files)])
 

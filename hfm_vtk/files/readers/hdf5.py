@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrangement import find_time
 from ...core.errors import InputError
-from ...core.names import time_names
-from ...core.times import as_time
+from ...data.arrangement import find_time
+from ...data.names import time_names
+from ...data.times import as_time
 from . import Series, Step, damaged
 from .arrays import series_of_arrays
 from .hdf5_arrays import by_short_names, datasets, opened

@@ -12,7 +12,7 @@ from vtkmodules.vtkIOGeometry import vtkOpenFOAMReader
 from vtkmodules.vtkIOParallel import vtkPOpenFOAMReader
 
 from ...core.errors import InputError
-from ...core.names import ArrayChoice, listed
+from ...data.names import ArrayChoice, listed
 from ...meshes.blocks import matching, named_blocks
 from ...meshes.sampling import leaves, shallow_copy
 from . import Series, Step, damaged

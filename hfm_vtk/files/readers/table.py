@@ -13,10 +13,10 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from ...core.cloud import Arrangement
 from ...core.errors import InputError
-from ...core.names import may_order_rows, time_names
-from ...core.rows import arrange_table
+from ...data.cloud import Arrangement
+from ...data.names import may_order_rows, time_names
+from ...data.rows import arrange_table
 from . import Series, Step, damaged
 from .arrays import column_names, series_of
 from .table_text import BLANKS, COMMENT, Dialect, decimal_mark, find_dialect, is_number, split

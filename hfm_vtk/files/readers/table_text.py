@@ -9,7 +9,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from ...core.errors import InputError
-from ...core.names import axis_of
+from ...data.names import axis_of
 
 BLANKS = " "
 COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]|#+([,;\t]|$)))")  # A spreadsheet's #VALUE! is none.

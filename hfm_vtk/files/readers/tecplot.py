@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.names import time_names
-from ...core.rows import arrange_table, axis_names, no_coordinates
+from ...data.names import time_names
+from ...data.rows import arrange_table, axis_names, no_coordinates
 from . import Series, Step, damaged, table
 from .arrays import column_names, series_of
 from .tecplot_zones import Zone, parse_zone, records, variable_names

@@ -15,7 +15,7 @@ from .fitting import convert_files
 if TYPE_CHECKING:
     import numpy as np
 
-    from ...core.spectral import SolvedFlow
+    from ...synthetic.spectral import SolvedFlow
 
 DEFAULT_SECONDS = 45.0
 FOLDER_NAME = "hfm-demo"
@@ -31,16 +31,16 @@ def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
     Writes snapshots of the dye, the true flow, the inferred flow and a picture into DIR, or into a new folder inside
     DIR if that holds anything already. The fit takes 45 seconds, unless you give --seconds or --steps.
     """
-    from ...core.fields import WRITTEN
-    from ...core.settings import Settings
-    from ...core.spectral import solve_flow
+    from ...model.outputs import WRITTEN
+    from ...synthetic.spectral import solve_flow
+    from ...training.settings import Settings
     from ..plots import save_comparison_picture
 
     if training["seconds"] is None and training["steps"] is None:
         training["seconds"] = DEFAULT_SECONDS
     fluid: dict[str, Any] = {"viscosity": 0.01, "diffusivity": 0.01}
     settings = {**fluid, **training}
-    Settings(**settings)
+    Settings.of(**settings)
     folder = _empty_folder(folder)
     dye, truth, inferred, picture = (folder / name for name in ("dye.pvd", "truth.pvd", "flow.pvd", "demo.png"))
 

@@ -21,7 +21,7 @@ MODEL_SUFFIX = ".hfm"
 
 
 def _fit_options(command: Callable[..., None]) -> Callable[..., None]:
-    groups = "fluid", "reading", "pressure", "training", "course"
+    groups = "physics", "reading", "pressure", "training", "course"
     for group in reversed(groups):
         command = getattr(options, f"{group}_options")(command)
     return command
@@ -35,7 +35,7 @@ def _fit_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.pass_obj
 def convert(
     started: float,
-    fluid: dict[str, Any],
+    physics: dict[str, Any],
     training: dict[str, Any],
     pressure: dict[str, Any],
     course: dict[str, Any],
@@ -46,7 +46,7 @@ def convert(
     INPUT is a file, a folder or a glob. The flow is written on the input's mesh and times, and the model is kept
     beside it with the extension .hfm.
     """
-    convert_files(settings={**fluid, **training}, started=started, **pressure, **course, **others)
+    convert_files(settings={**physics, **training}, started=started, **pressure, **course, **others)
 
 
 def convert_files(
@@ -58,10 +58,10 @@ def convert_files(
     fields: Sequence[str] | None,
     **keywords: Any,
 ) -> Model:
-    from ...core.settings import Settings
     from ...files.writing import check_output, write_series
+    from ...training.settings import Settings
 
-    Settings(**settings)
+    Settings.of(**settings)
     # Reading can take long too, so a wrong name or folder is caught before it.
     check_output(output, steps=1)
     snapshots = hfm_vtk.read(source, **reading)
@@ -86,7 +86,7 @@ def fit(
     source: str | list[str],
     output: Path,
     reading: dict[str, Any],
-    fluid: dict[str, Any],
+    physics: dict[str, Any],
     training: dict[str, Any],
     pressure: dict[str, Any],
     course: dict[str, Any],
@@ -95,9 +95,9 @@ def fit(
 
     INPUT is a file, a folder or a glob. A file from `hfm-vtk pack` is read without VTK.
     """
-    from ...core.settings import Settings
+    from ...training.settings import Settings
 
-    Settings(**fluid, **training)
+    Settings.of(**physics, **training)
     check_writable(output)
-    fit_to_file(hfm_vtk.read(source, **reading), output, **fluid, **training, **pressure, **course, started=started)
+    fit_to_file(hfm_vtk.read(source, **reading), output, **physics, **training, **pressure, **course, started=started)
     click.echo(f"Wrote {output}", err=True)

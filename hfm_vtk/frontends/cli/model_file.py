@@ -15,14 +15,14 @@ from ...core.atomic import check_writable, discard, replacing
 from ...core.errors import InputError
 
 if TYPE_CHECKING:
-    from ...core.snapshots import Snapshots
+    from ...data.snapshots import Snapshots
     from ...model.model import Model
 
 
 def fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **keywords: Any) -> Model:
     """Returns only with a finished model, and under torchrun only in the process that writes."""
     from ...model.archive import checkpoint_of
-    from ...training.team import leads
+    from ...training.runtime.distributed import leads
     from ..fitting import UnfinishedFit
 
     check_writable(path, [*snapshots.sources, *([start] if start else [])])
@@ -77,10 +77,12 @@ def _finished_model(path: Path) -> Model | None:
 
 def _already_fitted(path: Path, snapshots: Snapshots, keywords: dict[str, Any]) -> Model | None:
     """The model that the same command left, if it was killed after its fit. Another fit of this data is kept."""
-    from ...training.checkpoint import data_mark, require_same_settings
+    from ...training.runtime.checkpoint import data_mark, require_same_settings
+    from ...training.settings import Settings
 
     model = _finished_model(path)
     if not model or model.record["data"] != data_mark(snapshots):
         return None
-    require_same_settings(model.record, keywords, f"There is no checkpoint, and the finished model {path}")
+    settings = Settings.of(**{name: keywords.get(name) for name in Settings().keywords()})
+    require_same_settings(model.record, settings.keywords(), f"There is no checkpoint, and the finished model {path}")
     return model.with_pressure(keywords["density"], keywords["pressure_reference"])

@@ -11,6 +11,9 @@ from typing import Any
 
 import click
 
+from ...physics.effects import PARAMETERS, SWITCHES
+from ...physics.parameters import INFER, Flag, Numbers, Parameter, Vector
+
 
 def option_group(keyword: str, **options: dict[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add an option for each name. The command gets their values as one dict, its parameter `keyword`."""
@@ -33,7 +36,7 @@ def described(kind: Any, text: str, **attributes: Any) -> dict[str, Any]:
     return {"type": kind, "help": text, **attributes}
 
 
-class Numbers(click.ParamType):
+class NumberList(click.ParamType):
     """Numbers between commas or spaces."""
 
     name = "numbers"
@@ -60,7 +63,7 @@ def _files(text: str) -> dict[str, Any]:
     return described(str, text, metavar="FILE", multiple=True, callback=lambda _context, _, paths: list(paths) or None)
 
 
-NUMBERS = Numbers()
+NUMBERS = NumberList()
 WALL = _files("A no-slip wall: a surface, or a curve in 2D. May be repeated.")
 DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
 
@@ -98,15 +101,20 @@ pressure_options = option_group(
     pressure_reference=described(NUMBERS, "Where the pressure is 0.  [default: its mean is 0]", metavar="X,Y,Z"),
 )
 
-fluid_options = option_group(
-    "fluid",
-    viscosity=described(
-        float,
-        "Kinematic viscosity in the file's units, length^2/time, not Pa s. Water: 1e-6 in m and s, 1 in mm and s."
-        "  [default: inferred]",
-    ),
-    diffusivity=described(float, "The tracer's diffusivity in the file's units, length^2/time.  [default: inferred]"),
-)
+
+def _option_for(parameter: Parameter) -> dict[str, Any]:
+    """Its value stays text, which the parameter itself checks."""
+    if isinstance(parameter, Flag):
+        return described(bool, parameter.meaning, is_flag=True)
+    forms = (
+        parameter.forms if isinstance(parameter, Numbers) else ["X,Y,Z" if isinstance(parameter, Vector) else "FLOAT"]
+    )
+    asked_for = parameter.inferable and parameter.name in SWITCHES
+    note = "  [default: inferred]" * (parameter.inferable and not asked_for)
+    return described(str, parameter.meaning + note, metavar="|".join(forms + [INFER] * asked_for))
+
+
+physics_options = option_group("physics", **{name: _option_for(own) for name, own in PARAMETERS.items()})
 
 training_options = option_group(
     "training",
@@ -149,7 +157,7 @@ class FieldsOption(click.Option):
     """Reads the table of fields only when it is needed: it loads NumPy, which would slow `hfm-vtk --help`."""
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
-        from ...core.fields import FIELDS, WRITTEN
+        from ...model.outputs import FIELDS, WRITTEN
 
         return (
             "--fields A,B",
@@ -159,7 +167,7 @@ class FieldsOption(click.Option):
 
 def _parse_fields(text: str | None, on_wall: bool) -> tuple[str, ...] | None:
     """The names, or None for all that the mesh has."""
-    from ...core.fields import WRITTEN, choose_fields
+    from ...model.outputs import WRITTEN, choose_fields
 
     if text is None:
         return WRITTEN

@@ -13,7 +13,7 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from ...core.errors import HFMError, InputError
-from ...core.fields import FIELDS, WALL_SHEAR
+from ...model.outputs import FIELDS, WALL_SHEAR
 from .messages import Voice
 
 if TYPE_CHECKING:

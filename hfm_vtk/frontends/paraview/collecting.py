@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.layout import Samples
-from ...core.names import ArrayChoice
-from ...core.snapshots import Snapshots
-from ...core.times import Clock
+from ...data.layout import Samples
+from ...data.names import ArrayChoice
+from ...data.snapshots import Snapshots
+from ...data.times import Clock
 from ...files.conditions import with_conditions
 from ...files.reading import read
 from ...meshes.samples import MeshSampler

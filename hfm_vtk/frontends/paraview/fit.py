@@ -15,7 +15,7 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 import hfm_vtk
 
 from ...core.errors import HFMError
-from ...core.times import Clock
+from ...data.times import Clock
 from . import ranks, window
 from .algorithm import OFFERED, FlowAlgorithm, give_type, publish_times, published_times, wanted_time
 from .messages import in_panel_words
@@ -137,11 +137,11 @@ class FitFilter(FlowAlgorithm):
         self._keeper.model, self._keeper.error = (hfm_vtk.load(file), None) if file else (None, HFMError())
 
     def _request_fit(self, upstream: Upstream, watched: bool) -> None:
-        from ...core.settings import Settings
+        from ...training.settings import Settings
         from .collecting import Selection, collect
 
         settings = given_settings(FIT_SETTINGS, self.options)
-        Settings(**settings)
+        Settings.of(**settings)
         array, association = self.options.get("Array", (None, None))
         at_points = array is not None and association == vtkDataObject.FIELD_ASSOCIATION_POINTS
         selection = Selection(array, at_points, self._input_times(), self._dt(), bool(self.options["Steady"]))

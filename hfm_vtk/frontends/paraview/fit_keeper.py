@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import HFMError
-from ...core.snapshots import Snapshots
+from ...data.snapshots import Snapshots
 from ...model.model import Model
 from .collecting import fingerprint
 from .fit_store import FitStore

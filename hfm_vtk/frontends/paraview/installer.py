@@ -100,9 +100,9 @@ def check(paraview: ParaView) -> list[str]:
 
 
 def _try_a_fit(paraview: ParaView) -> dict[str, Any]:
-    from ...core.snapshots import Snapshots
-    from ...core.spectral import solve_flow
+    from ...data.snapshots import Snapshots
     from ...files.packed import write_packed
+    from ...synthetic.spectral import solve_flow
 
     flow = solve_flow(viscosity=0.01, diffusivity=0.01, size=64, window=0.4, duration=0.5, snapshots=11)
     with tempfile.TemporaryDirectory() as folder:

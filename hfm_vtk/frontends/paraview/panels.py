@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+from ...physics.effects import PARAMETERS, SWITCHES
+from ...physics.parameters import INFER, Flag, Number, Numbers, Parameter, Vector
 from .properties import Setting, button, documentation, file_chooser, group, mesh_input, shown_if
 
 AUTOMATIC = "Automatic"
-_UNITS = "in the data's units: a length squared over a time"
 _MODEL = file_chooser("hfm", "Fitted flow")
 _PICTURE = file_chooser("png tif tiff jpg jpeg bmp", "Picture")
 
-_FLUID = (
-    Setting(
-        "Viscosity",
-        -1.0,
-        f"The kinematic viscosity {_UNITS}, not Pa s. Water has 1e-6 in m and s, and 1 in mm and s. -1 infers it.",
-    ),
-    Setting("Diffusivity", -1.0, f"The tracer's diffusivity {_UNITS}. -1 infers it."),
-)
+
+def _setting_for(parameter: Parameter) -> Setting:
+    """A value that the parameter cannot have stands for none, and -1 for one to infer."""
+    label, text = parameter.name.replace("_", " ").title(), parameter.meaning
+    if isinstance(parameter, Number) and parameter.inferable:
+        if parameter.name in SWITCHES:
+            return Setting(label, 0.0, f"{text} 0 is none, and -1 infers it.", stand_ins={-1: INFER})
+        return Setting(label, *((0.0, f"{text} 0 infers it.") if parameter.signed else (-1.0, f"{text} -1 infers it.")))
+    if isinstance(parameter, Numbers):
+        return Setting(label, "", f"{text} Give {' or '.join(parameter.forms)}.")
+    return Setting(
+        label, False if isinstance(parameter, Flag) else (0, 0, 0) if isinstance(parameter, Vector) else 0.0, text
+    )
+
+
+_FLUID = tuple(_setting_for(PARAMETERS[name]) for name in ("viscosity", "diffusivity"))
+_PHYSICS = tuple(own._replace(advanced=True) for own in map(_setting_for, PARAMETERS.values()) if own not in _FLUID)
 _TRAINING = (
     Setting("Seconds", 0.0, "The time that the fit may take. Longer is more accurate. 0 chooses it from the data."),
     Setting("Steps", 0, "A number of training steps, in place of Seconds. It makes a fit repeatable.", advanced=True),
     Setting("Seed", 0, "The seed of the fit's random numbers.", advanced=True),
     Setting("Device", "", "cpu, cuda, cuda:1 or mps. If blank, a GPU where there is one.", advanced=True),
 )
-FIT_SETTINGS = _FLUID + _TRAINING
+FIT_SETTINGS = _FLUID + _PHYSICS + _TRAINING
 
 _TIME_STEP = Setting(
     "Time Step", 0.0, "The time between snapshots, for files that store no times. 0 keeps the stored ones.", "dt"
@@ -91,6 +101,7 @@ FIT = "".join(
         _TIME_STEP.xml(),
         _STEADY.xml(),
         group("Fluid (-1: infer)", *_FLUID),
+        group("More physics", *_PHYSICS),
         group(
             "Fit (0: automatic)",
             *_TRAINING,

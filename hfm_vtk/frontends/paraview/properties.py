@@ -18,6 +18,7 @@ class Setting(NamedTuple):
     keyword: str = ""  # the package's name for it, where that is not the label
     advanced: bool = False
     inner: str = ""  # domains and hints
+    stand_ins: Mapping[Any, Any] = {}  # what some values mean
 
     @property
     def name(self) -> str:
@@ -41,7 +42,7 @@ def given_settings(settings: Iterable[Setting], options: Mapping[str, Any]) -> d
         value = options.get(setting.name)
         if value is not None and value != setting.default:
             keyword = setting.keyword or setting.label.lower().replace(" ", "_")
-            given[keyword] = bool(value) if isinstance(setting.default, bool) else value
+            given[keyword] = bool(value) if isinstance(setting.default, bool) else setting.stand_ins.get(value, value)
     return given
 
 

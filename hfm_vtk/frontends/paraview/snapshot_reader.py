@@ -16,7 +16,7 @@ from .panels import READING_SETTINGS
 from .properties import given_settings
 
 if TYPE_CHECKING:
-    from ...core.snapshots import Snapshots
+    from ...data.snapshots import Snapshots
     from .program import Program
 
 _PACKED = "snapshots.npz"

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.atomic import explaining_failure
 from ...core.errors import FitError
-from ...core.snapshots import Snapshots
+from ...data.snapshots import Snapshots
 from ...files.packed import write_packed
 from ...model.archive import checkpoint_of
 from ...model.model import Model, load

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ...core.modes import Series
+from ...fields.modes import Series
 from ...model.mosaic import Mosaic
 from ...model.tile import Tile
 from .flow import collocation_times

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.equations import advection, carried_terms, residual
-from ...core.modes import vorticity_series
-from ..diagnosis import poorly_explained
-from ..measures import Measures
-from . import tuning
+from ...fields.modes import vorticity_series
+from ...physics.operators import advection, carried_terms, residual
+from ..assessment.diagnosis import poorly_explained
+from ..assessment.measures import Measures
+from ..tuning import grid as tuning
 from .evidence import TINY, Transport, mean_of
 from .filters import blurred, blurring, cell_means, even_places
 from .flow import Flow
@@ -60,7 +60,13 @@ def fineness(clip: Clip, flow: Flow) -> float:
 
 
 def assess(
-    clip: Clip, transport: Transport, before: Flow, flow: Flow, momentum: Momentum, fluid: tuple[float, float]
+    clip: Clip,
+    transport: Transport,
+    before: Flow,
+    flow: Flow,
+    power: float,
+    momentum: Momentum,
+    fluid: tuple[float, float],
 ) -> Assessment:
     tracks, device = transport.tracks, flow.mean.device
     steps = [np.linspace(0, n - 1, max(math.ceil(n / tuning.UNCERTAINTY_STEP), 4)) for n in clip.size]
@@ -79,7 +85,7 @@ def assess(
     coherence = float(slopes.sum() / (shown.flatten(2).mean(2).trace() + TINY))
 
     times = np.linspace(0, flow.modes.duration, max(min(len(tracks.times), flow.modes.intervals), 2))
-    speed = (mean_square(clip, flow) + transport.noise) ** 0.5
+    speed = (power + transport.noise) ** 0.5
     squares = _squared_error(
         transport, agreed, disputed, steps, times, speed, flow.on_grid(times, steps) - before.on_grid(times, steps)
     )
@@ -167,7 +173,7 @@ def _measures(
         momentum=momentum.power(momentum.curl(flow.stream, flow.mean, viscosity)),
         continuity=0.0,
         transport_terms=without_noise(misfit + spreading - carried, carried, spreading),
-        momentum_terms=power(*carried_terms(jet, jet.value, viscosity)),
+        momentum_terms=power(*carried_terms(jet, jet.value, viscosity).values()),
         continuity_terms=power(*jet.grad),
         velocity=power(jet.value),
         velocity_laplacian=momentum.viscous_power(flow),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ...core.equations import linear_terms, residual
-from ...core.known import KnownVelocity
-from ...core.lattice import interpolate
-from . import tuning
+from ...data.known import KnownVelocity
+from ...geometry.lattice import interpolate
+from ...physics.operators import linear_terms, residual
+from ..tuning import grid as tuning
 from .filters import cell_means, even_places
 from .flow import Flow
 from .products import tensor

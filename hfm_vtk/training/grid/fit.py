@@ -13,44 +13,29 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...core.settings import Settings
-from ...core.snapshots import Snapshots
 from ...model.archive import open_archive, write_archive
 from ...model.model import Model, load
 from ...model.mosaic import Mosaic
 from ...model.tile import Tile
-from ..backend import Device
-from ..checkpoint import other_start, require_same_fit
-from ..course import Course, Status
-from ..diagnosis import Undetermined
-from ..neighbours import Change
-from ..plan import require_same_cover
-from ..verdict import FLUID, Finding, verdict
-from . import tuning
+from ..assessment.diagnosis import Undetermined
+from ..assessment.verdict import FLUID, Finding, verdict
+from ..course import Status
+from ..job import Job
+from ..runtime.checkpoint import other_start, require_same_fit
+from ..setup.plan import require_same_cover
+from ..tuning import grid as tuning
+from ..tuning.grid import LEVELS
 from .assembly import mosaics
 from .judgement import findings_of, require_determined
 from .raster import Raster
-from .rounds import Standing, Terms, at_rest, run_round, with_pressure, with_rival
+from .rounds import Allowance, Standing, at_rest, run_round, with_pressure, with_rival
 from .tiling import Clip, clip_of, cut_into_boxes, fullest
-from .tuning import LEVELS
-
-_EXIT_SECONDS = 0.6  # kept back for saving and for Python to close
-_CLOSING_STEPS = 12  # and for each tile, the time of so many steps, for its pressure
 
 
 class GridFit:
-    def __init__(
-        self,
-        snapshots: Snapshots,
-        settings: Settings,
-        course: Course,
-        device: Device,
-        identity: dict[str, Any],
-        change: Change,
-        raster: Raster,
-    ) -> None:
-        self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
-        self.identity, self.raster, self._change = identity, raster, change
+    def __init__(self, job: Job, raster: Raster) -> None:
+        self.job, self.raster, snapshots, settings, course = job, raster, job.snapshots, job.settings, job.course
+        self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, job.device
         self._size = snapshots.region.size(snapshots.times[len(snapshots) // 2])
         self.boxes, self._origin = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape), course.started
         beginnings = [at_rest(raster, box, settings) for box in self.boxes]
@@ -65,31 +50,29 @@ class GridFit:
         self._checkpoint_due, self._done, self._latest = time.monotonic() + self._interval, 0.0, (0.0, 0.0)
 
     def run(self, stop: Event) -> Model:
-        team = self.device.team
+        group = self.device.group
         while sweep := self._sweep():
-            batch, turns = sweep[: team.size], math.ceil(len(sweep) / team.size)
+            batch, turns = sweep[: group.size], math.ceil(len(sweep) / group.size)
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
-            spent, saving = team.greatest(self._seconds(), due)
+            spent, saving = group.greatest(self._seconds(), due)
             allowance = (self._seconds_for_rounds() - spent) / turns
             if allowance < 2 * self.standings[batch[0]].setup_seconds and self.standings[batch[0]].rounds:
                 break
             if saving and self._findings():
                 self._save()
-            own = self._round(batch[team.rank], allowance, stop) if team.rank < len(batch) else None
-            stopped = team.greatest(stop.is_set())[0]
+            own = self._round(batch[group.rank], allowance, stop) if group.rank < len(batch) else None
+            stopped = group.greatest(stop.is_set())[0]
             # A round that was cut short is dropped, so that a fit goes on exactly as if it had not been stopped.
             if not stopped or not self._findings():
-                for number, outcome in zip(batch, team.gather(own)):
+                for number, outcome in zip(batch, group.gather(own)):
                     self.tiles[number], self.standings[number] = outcome
                 self._observe(noted=turns == 1)
             if stopped:
                 return self._save()
         try:
-            require_determined(self.standings, self.tiles, self._change)
+            require_determined(self.standings, self.tiles, self.job.change)
         except Undetermined:
-            # A checkpoint is a flow too.
-            if self.course.checkpoint:
-                self.course.checkpoint.unlink(missing_ok=True)
+            self.job.discard_checkpoint()
             raise
         return self._model(finished=True)
 
@@ -100,8 +83,10 @@ class GridFit:
         return [k for k, count in rounds.items() if count == fewest]
 
     def _seconds_for_rounds(self) -> float:
-        closing = _CLOSING_STEPS * sum(standing.step_seconds for standing in self.standings) / self.device.team.size
-        return (self.settings.seconds or math.inf) - closing - _EXIT_SECONDS - self.raster.frames.nbytes / 3e8
+        closing = (
+            tuning.CLOSING_STEPS * sum(standing.step_seconds for standing in self.standings) / self.device.group.size
+        )
+        return (self.settings.seconds or math.inf) - closing - tuning.EXIT_SECONDS - self.raster.frames.nbytes / 3e8
 
     def _clip(self, number: int) -> Clip:
         return clip_of(self.raster, self.boxes[number], self.device.place)
@@ -110,7 +95,7 @@ class GridFit:
         settings, standing, clip = self.settings, self.standings[number], self._clip(number)
         deadline = time.monotonic() + allowance - standing.setup_seconds / 3
         thorough = (settings.seconds or settings.steps) and len(clip.times) >= tuning.THOROUGH_FRAMES
-        terms = Terms(
+        allowed = Allowance(
             infer_viscosity=settings.viscosity is None,
             infer_diffusivity=settings.diffusivity is None,
             tolerance=tuning.SETTLED_IN_BUDGET if thorough else tuning.SETTLED,
@@ -123,10 +108,10 @@ class GridFit:
             return not stop.is_set() and time.monotonic() < deadline
 
         with torch.no_grad():
-            tile, standing = run_round(clip, self.tiles[number], standing, terms, go_on)
+            tile, standing = run_round(clip, self.tiles[number], standing, allowed, go_on)
             suspect = standing.sharp and not standing.rival and standing.transport > tuning.SUSPECT
             if suspect and settings.viscosity and number == self._fullest:
-                standing = with_rival(clip, tile, standing, terms, go_on)
+                standing = with_rival(clip, tile, standing, allowed, go_on)
         return tile, standing
 
     def _seconds(self) -> float:
@@ -136,7 +121,7 @@ class GridFit:
         return findings_of(self.standings, self.raster, self.settings)
 
     def _verdict(self, finished: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-        return verdict(self._findings(), self.settings, self._size, self.snapshots.dimension, finished)
+        return verdict(self._findings(), self.job.problem, self.settings, self._size, finished)
 
     def _steps(self) -> int:
         return max(standing.steps for standing in self.standings)
@@ -151,8 +136,7 @@ class GridFit:
             row = {
                 "step": self._steps(),
                 "seconds": self._seconds(),
-                "misfit": facts["misfit"],
-                "speed": facts["speed"],
+                **{own: facts[own] for own in ("misfit", "speed")},
             }
             for name, value in {**row, **facts["residuals"]}.items():
                 self.history.setdefault(name, []).append(value)
@@ -169,31 +153,30 @@ class GridFit:
             self.course.report(Status(done, max(left, 0), *self._latest, self._size))
 
     def _model(self, finished: bool) -> Model:
-        team = self.device.team
+        group = self.device.group
         stale = [k for k, standing in enumerate(self.standings) if not standing.has_pressure]
-        own = {k: with_pressure(self._clip(k), self.tiles[k], self.standings[k]) for k in stale[team.rank :: team.size]}
-        for solved in team.gather(own):
+        own = {
+            k: with_pressure(self._clip(k), self.tiles[k], self.standings[k]) for k in stale[group.rank :: group.size]
+        }
+        for solved in group.gather(own):
             for number, outcome in solved.items():
                 self.tiles[number], self.standings[number] = outcome
         windows = mosaics(self.raster, self.boxes, self.tiles)
-        fluid, found = self._verdict(finished)
+        parameters, found = self._verdict(finished)
         record = {
-            **self.identity,
-            "finished": finished,
-            "done": 1.0 if finished else self._progress(),
-            "seconds": self._seconds(),
-            "device": str(self.device.place),
-            "processes": team.size,
+            **self.job.record(finished, self._progress(), self._seconds()),
             "steps": self._steps(),
             "windows": len(windows),
             "tiles": len(self.tiles),
             **found,
         }
-        return Model(self.snapshots.region, self.snapshots.times, windows, **fluid, record=record, history=self.history)
+        return Model(
+            self.snapshots.region, self.snapshots.times, windows, parameters, record=record, history=self.history
+        )
 
     def _save(self) -> Model:
         begun, model = time.monotonic(), self._model(finished=False)
-        if self.course.checkpoint and self.device.team.rank == 0:
+        if self.course.checkpoint and self.device.group.rank == 0:
             header, arrays = model.to_archive()
             header["journal"] = {"standings": list(map(asdict, self.standings))}
             write_archive(self.course.checkpoint, header, arrays)
@@ -204,7 +187,7 @@ class GridFit:
 
     def _resume(self, path: Path) -> None:
         with open_archive(path) as (header, _):
-            require_same_fit(header["record"], self.identity, path)
+            require_same_fit(header["record"], self.job.identity, path)
             stored = header["journal"].get("standings", [])
             if len(stored) != len(self.boxes):
                 raise other_start(path)
@@ -222,9 +205,9 @@ class GridFit:
         for k, tile in enumerate(tiles):
             level = min(sum(own.cutoff < tile.modes.cutoff for own in LEVELS), len(LEVELS) - 1)
             inferred = {
-                name: getattr(model, name) / self.raster.diffusion
+                name: model.parameters[name] / self.raster.diffusion
                 for name in FLUID
-                if getattr(self.settings, name) is None
+                if self.settings.value(name) is None
             }
             self.standings[k] = replace(
                 self.standings[k], level=level, speed=model.record["speed"] / self.raster.speed, **inferred

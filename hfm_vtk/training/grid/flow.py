@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.modes import Modes, Series, velocity_series
+from ...fields.modes import Modes, Series, velocity_series
+from ..tuning.grid import TIME_NODES
 from .products import Nodes, along, tensor
-from .tuning import TIME_NODES
 
 
 class Flow(NamedTuple):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.settings import Settings
 from ...model.tile import Tile
-from ..diagnosis import contradiction, motionless, not_followed, striped
-from ..neighbours import Change
-from ..verdict import FLUID, Finding
-from . import tuning
+from ..assessment.diagnosis import contradiction, motionless, not_followed, striped
+from ..assessment.verdict import FLUID, Finding
+from ..settings import Settings
+from ..setup.neighbours import Change
+from ..tuning import grid as tuning
 from .raster import Raster
 from .rounds import Standing
 
@@ -22,7 +22,7 @@ def findings_of(standings: list[Standing], raster: Raster, settings: Settings) -
         if standing.rival and standing.rival[1] < tuning.BETTER_VISCOSITY * standing.transport:
             preferred["viscosity"] = standing.rival[0]
         objections = {
-            name: contradiction(name, getattr(settings, name), value * raster.diffusion, is_bound=False)
+            name: contradiction(name, settings.value(name), value * raster.diffusion, is_bound=False)
             for name, value in preferred.items()
             if value is not None
         }

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.equations import advection, linear_terms, residual, stretching
-from ...core.modes import Series, velocity_series, vorticity_series
-from . import tuning
+from ...fields.modes import Series, velocity_series, vorticity_series
+from ...physics.operators import advection, linear_terms, residual, stretching
+from ..tuning import grid as tuning
 from .evidence import TINY, Evidence, mean_of
 from .filters import cell_means, even_places
 from .flow import Flow, collocation_times, standing_waves
@@ -85,7 +85,7 @@ def _against_flutter(frequencies: np.ndarray, squares: np.ndarray, energies: np.
     return tuning.FLUTTER * haste / (1 + (found / tuning.REAL_FLUTTER) ** 2)
 
 
-class Scales(NamedTuple):
+class Sizes(NamedTuple):
     noise: float  # the squared speed that the flow does not explain
     speed: float
     fineness: float  # the vorticity's usual wave number
@@ -95,10 +95,8 @@ class Scales(NamedTuple):
 class Objective:
     """Its unknowns are changes of the flow's standing waves, scaled by a guess at the Hessian's diagonal."""
 
-    def __init__(
-        self, clip: Clip, flow: Flow, evidence: Evidence, scales: Scales, viscosity: float, free: bool
-    ) -> None:
-        modes, device, (noise, speed, fineness, stiffness) = flow.modes, flow.mean.device, scales
+    def __init__(self, clip: Clip, flow: Flow, evidence: Evidence, sizes: Sizes, viscosity: float, free: bool) -> None:
+        modes, device, (noise, speed, fineness, stiffness) = flow.modes, flow.mean.device, sizes
         self.momentum, self._flow, self._evidence, self._viscosity = Momentum(clip, flow), flow, evidence, viscosity
         self._weight, self._waves = stiffness / speed**2, flow.waves()
         self._nodes = Nodes(modes, evidence.places, device)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..tuning.grid import LONGEST_INTERVAL, LONGEST_TRAVEL, MOST_GROUPED, MOST_PATH_STEPS, PATH_STEP
 from .filters import even_places, interpolating, look_up
 from .flow import Flow
 from .products import Nodes, across, tensor
-from .tuning import LONGEST_INTERVAL, LONGEST_TRAVEL, MOST_GROUPED, MOST_PATH_STEPS, PATH_STEP
 
 
 def runs_of_frames(times: np.ndarray, speed: float, travel: float) -> list[np.ndarray]:

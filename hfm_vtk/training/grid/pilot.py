@@ -7,13 +7,13 @@ import math
 import torch
 
 from ...core.errors import InputError
-from ...core.settings import Settings
-from ...core.snapshots import Snapshots
-from ..detail import Detail
+from ...data.snapshots import Snapshots
+from ..settings import Settings
+from ..setup.detail import Detail
+from ..tuning.grid import PILOT_ERROR, PILOT_FRAMES, PILOT_RESIDUAL, PILOT_ROUNDS, PILOT_SAMPLES, PILOT_WAVES
 from .raster import rasterise
-from .rounds import Terms, at_rest, run_round
+from .rounds import Allowance, at_rest, run_round
 from .tiling import clip_of, cut_into_boxes, fullest
-from .tuning import PILOT_ERROR, PILOT_FRAMES, PILOT_RESIDUAL, PILOT_ROUNDS, PILOT_SAMPLES, PILOT_WAVES
 
 
 def has_fine_eddies(snapshots: Snapshots, detail: Detail, settings: Settings, device: torch.device) -> bool:
@@ -28,12 +28,12 @@ def has_fine_eddies(snapshots: Snapshots, detail: Detail, settings: Settings, de
     boxes = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape)
     box = boxes[fullest(raster, boxes)]
     clip, (tile, standing) = clip_of(raster, box, device), at_rest(raster, box, settings)
-    terms = Terms(settings.viscosity is None, settings.diffusivity is None, 0, 1, math.inf)
+    allowed = Allowance(settings.viscosity is None, settings.diffusivity is None, 0, 1, math.inf)
     size = float(raster.fluid.sum()) ** (1 / len(clip.size))
     with torch.no_grad():
         while standing.rounds < PILOT_ROUNDS:
             waves, was_sharp = tile.modes.cutoff * size, standing.sharp
-            tile, standing = run_round(clip, tile, standing, terms, lambda: True)
+            tile, standing = run_round(clip, tile, standing, allowed, lambda: True)
             if standing.sharp and standing.transport < PILOT_RESIDUAL:
                 return waves > PILOT_WAVES and standing.findings["error"] < PILOT_ERROR * (standing.speed or 0)
             if was_sharp and waves > 2 * PILOT_WAVES:

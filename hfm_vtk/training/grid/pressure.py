@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.equations import Jet, carried_terms, residual
-from ...core.modes import Series
+from ...fields.modes import Series
+from ...physics.operators import Jet, carried_terms, residual
+from ..optimisers.lbfgs import descend
+from ..tuning.grid import PRESSURE_NODES, PRESSURE_STEPS
 from .evidence import TINY, mean_of
 from .filters import even_places
 from .flow import Flow, collocation_times, standing_waves
-from .lbfgs import descend
 from .objective import fluid_weight
 from .products import Nodes, across, along, tensor
 from .tiling import Clip
-from .tuning import PRESSURE_NODES, PRESSURE_STEPS
 
 
 def velocity_jet(flow: Flow, times: np.ndarray, nodes: Nodes) -> Jet:
@@ -40,7 +40,7 @@ def solve_pressure(clip: Clip, flow: Flow, viscosity: float) -> Tensor:
     modes, device = flow.modes, flow.mean.device
     places, times = even_places(clip.size, np.pi / (PRESSURE_NODES * modes.cutoff)), collocation_times(modes)
     nodes, weight = Nodes(modes, places, device), fluid_weight(clip, places).clamp_(1e-4)
-    force = residual(carried_terms((jet := velocity_jet(flow, times, nodes)), jet.value, viscosity))
+    force = residual(carried_terms((jet := velocity_jet(flow, times, nodes)), jet.value, viscosity).values())
     force = along(force, tensor(np.linalg.pinv(modes.in_time(times)), device), 1)
     size = mean_of(force, force * weight) ** 0.5 + TINY
     force /= size

@@ -9,12 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d
 
-from ...core.modes import Modes, Series
-
-_LEAST_FOR_ONEDNN = 3_000_000  # multiplications; below this its cost for each call counts for more
-_X86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
+from ...fields.modes import Modes, Series
+from ..runtime.products import on_columns, on_rows
 
 
 def tensor(array: Any, device: torch.device) -> Tensor:
@@ -24,17 +21,7 @@ def tensor(array: Any, device: torch.device) -> Tensor:
 def _product(values: Tensor, matrix: Tensor, axis: int) -> Tensor:
     before, after = values.shape[:axis], values.shape[axis:][1:]
     values = values.reshape(math.prod(before), matrix.shape[1], math.prod(after)).contiguous()
-    if _X86 and values.is_cpu and values.numel() * len(matrix) > _LEAST_FOR_ONEDNN:
-        # PyTorch's products go to MKL, which runs at half speed on AMD. A convolution of one pixel is the same sum
-        # and goes to oneDNN, on one thread only if it is dilated.
-        kernel = matrix[:, :, None, None]
-        if after:
-            result = conv2d(values[:, :, None], kernel, dilation=2)
-        else:
-            result = conv2d(values.view(1, 1, len(values), -1).permute(0, 3, 1, 2), kernel, dilation=2)
-            result = result.permute(0, 2, 3, 1)
-    else:
-        result = torch.bmm(matrix.expand(len(values), -1, -1), values) if after else values[..., 0] @ matrix.T
+    result = on_columns(matrix, values) if after else on_rows(matrix, values[..., 0])
     return result.reshape(*before, len(matrix), *after)
 
 

@@ -11,12 +11,12 @@ from scipy import ndimage, sparse
 from scipy.spatial import cKDTree
 
 from ...core.errors import InputError
-from ...core.known import KnownVelocity
-from ...core.lattice import Lattice
-from ...core.snapshots import Snapshots
-from ..detail import Detail
-from ..diagnosis import require_dye
-from .tuning import FINEST_DYE, LEAST_CONTRAST, MOST_PIXELS, TILE
+from ...data.known import KnownVelocity
+from ...data.snapshots import Snapshots
+from ...geometry.lattice import Lattice
+from ..assessment.diagnosis import require_dye
+from ..setup.detail import Detail
+from ..tuning.grid import FINEST_DYE, LEAST_CONTRAST, MOST_PIXELS, TILE
 
 _NEIGHBOURS = {2: 14, 3: 28}
 _CHUNK = 2**15

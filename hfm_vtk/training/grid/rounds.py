@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.modes import Modes, planes
-from ...core.settings import Settings
+from ...fields.modes import Modes, planes
 from ...model.tile import Tile
-from ..measures import Measures
-from . import tuning
+from ..assessment.measures import Measures
+from ..optimisers.lbfgs import descend
+from ..settings import Settings
+from ..tuning import grid as tuning
+from ..tuning.grid import LEVELS
 from .assessment import assess, fineness, mean_square
 from .evidence import TINY, Transport, gather, mean_of, weigh
 from .flow import Flow
-from .lbfgs import descend
-from .objective import Objective, Scales
+from .objective import Objective, Sizes
 from .pressure import solve_pressure
 from .products import tensor
 from .raster import Raster
 from .tiling import Box, Clip
 from .tracks import follow
-from .tuning import LEVELS
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Terms:
+class Allowance:
     """What a round is allowed."""
 
     infer_viscosity: bool
@@ -90,15 +90,15 @@ def with_pressure(clip: Clip, tile: Tile, standing: Standing) -> tuple[Tile, Sta
 
 
 def run_round(
-    clip: Clip, tile: Tile, standing: Standing, terms: Terms, go_on: Callable[[], bool]
+    clip: Clip, tile: Tile, standing: Standing, allowed: Allowance, go_on: Callable[[], bool]
 ) -> tuple[Tile, Standing]:
     """`go_on` is asked after each step."""
     begun, level, before = time.monotonic(), LEVELS[standing.level], _flow_of(tile, clip.frames.device)
     blur = min(level.blur, standing.blur)
     sharp = blur < tuning.SHARP
     tracks = follow(clip, before, standing.speed, blur)
-    transport = weigh(clip, tracks, None if terms.infer_diffusivity else standing.diffusivity, blur)
-    diffusivity = transport.diffusivity if terms.infer_diffusivity else standing.diffusivity
+    transport = weigh(clip, tracks, None if allowed.infer_diffusivity else standing.diffusivity, blur)
+    diffusivity = transport.diffusivity if allowed.infer_diffusivity else standing.diffusivity
     speed = (mean_square(clip, before) + transport.noise + 1e-12) ** 0.5
     wave = fineness(clip, before)
     cutoff = max(min(level.cutoff, tuning.HEADROOM * wave), before.modes.cutoff)
@@ -107,29 +107,29 @@ def run_round(
 
     growth = tuning.REPEAT_GROWTH**standing.repeats
     stiffness = min(level.stiffness * growth, LEVELS[-1].stiffness)
-    scales = Scales(transport.noise, speed, wave, stiffness)
-    objective = Objective(clip, flow, evidence, scales, standing.viscosity, terms.infer_viscosity)
+    sizes = Sizes(transport.noise, speed, wave, stiffness)
+    objective = Objective(clip, flow, evidence, sizes, standing.viscosity, allowed.infer_viscosity)
     steps, stepping = 0, time.monotonic()
     wanted = min(max(level.steps, tuning.SHARP_STEPS * sharp) * growth, LEVELS[-1].steps)
-    allowed = min(math.ceil(wanted * terms.step_share), terms.most_steps - standing.steps)
+    most = min(math.ceil(wanted * allowed.step_share), allowed.most_steps - standing.steps)
     for _ in descend(objective, objective.position):
         steps += 1
-        if steps >= allowed or not go_on():
+        if steps >= most or not go_on():
             break
     stepping = time.monotonic() - stepping
     found, viscosity = objective.result()
     viscosity = max(viscosity, tuning.LEAST_VISCOSITY)
 
-    assessment = assess(clip, transport, flow, found, objective.momentum, (viscosity, diffusivity))
-    findings = {**assessment._asdict(), "measures": assessment.measures._asdict()}
     power = mean_square(clip, found)
+    assessment = assess(clip, transport, flow, found, power, objective.momentum, (viscosity, diffusivity))
+    findings = {**assessment._asdict(), "measures": vars(assessment.measures)}
     movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
     stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
     tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
     findings.update(movement=movement, unexplained=transport.noise**0.5 / speed)
     return tile, replace(
-        _next_level(standing, findings, blur, speed, terms, standing.steps + steps),
-        viscosity=viscosity if terms.infer_viscosity else standing.viscosity,
+        _next_level(standing, findings, blur, speed, allowed, standing.steps + steps),
+        viscosity=viscosity if allowed.infer_viscosity else standing.viscosity,
         diffusivity=diffusivity,
         speed=(power + 1e-12) ** 0.5,
         rounds=standing.rounds + 1,
@@ -143,13 +143,13 @@ def run_round(
 
 
 def _next_level(
-    standing: Standing, findings: dict[str, Any], blur: float, speed: float, terms: Terms, steps: int
+    standing: Standing, findings: dict[str, Any], blur: float, speed: float, allowed: Allowance, steps: int
 ) -> Standing:
     last, spent = standing.level == len(LEVELS) - 1, standing.repeats >= tuning.MOST_REPEATS
     movement, unexplained = findings["movement"], findings["unexplained"]
     again = last or (movement > float(np.clip(2 * unexplained, *tuning.UNSETTLED)) and not spent)
     # Standing still counts only if finer waves have just been let in, or there are none left.
-    converged = standing.sharp and movement < terms.tolerance and (last or not standing.repeats)
+    converged = standing.sharp and movement < allowed.tolerance and (last or not standing.repeats)
     needed = tuning.BLUR_PER_SLIP * unexplained * max(speed, tuning.TRAVEL)
     return replace(
         standing,
@@ -157,7 +157,7 @@ def _next_level(
         repeats=standing.repeats + 1 if again else 0,
         blur=min([blur, *(own.blur for own in LEVELS if max(own.blur, tuning.SHARP_REACH) > needed)]),
         steps=steps,
-        settled=converged or (last and (spent or findings["lost"])) or steps >= terms.most_steps,
+        settled=converged or (last and (spent or findings["lost"])) or steps >= allowed.most_steps,
     )
 
 
@@ -174,9 +174,9 @@ def _other_diffusivity(transport: Transport, given: float) -> float | None:
     return transport.diffusivity if better else None
 
 
-def with_rival(clip: Clip, tile: Tile, standing: Standing, terms: Terms, go_on: Callable[[], bool]) -> Standing:
+def with_rival(clip: Clip, tile: Tile, standing: Standing, allowed: Allowance, go_on: Callable[[], bool]) -> Standing:
     """Tries a free viscosity. One that is far too large holds the flow so tightly that it has to start from none."""
-    rival, free = replace(standing, viscosity=0.0), replace(terms, infer_viscosity=True, most_steps=math.inf)
+    rival, free = replace(standing, viscosity=0.0), replace(allowed, infer_viscosity=True, most_steps=math.inf)
     for _ in range(tuning.RIVAL_ROUNDS):
         if go_on():
             tile, rival = run_round(clip, tile, replace(rival, level=standing.level, repeats=0), free, go_on)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.known import KnownVelocity
+from ...data.known import KnownVelocity
+from ..tuning.grid import OVERLAP, PAUSE, TILE, WINDOW, WINDOW_OVERLAP
 from .raster import Raster
-from .tuning import OVERLAP, PAUSE, TILE, WINDOW, WINDOW_OVERLAP
 
 
 class Box(NamedTuple):
@@ -61,7 +61,7 @@ def cut_into_boxes(times: np.ndarray, grid: tuple[int, ...]) -> list[Box]:
 def _spans(start: int, end: int, longest: int, overlap: int) -> list[slice]:
     parts = max(math.ceil((end - start - overlap) / (longest - overlap)), 1)
     firsts = np.linspace(start, end - overlap, parts + 1).round().astype(int).tolist()
-    return [slice(first, following + overlap) for first, following in zip(firsts, firsts[1:])]
+    return [slice(first, following + overlap) for first, following in pairwise(firsts)]
 
 
 def fullest(raster: Raster, boxes: list[Box]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from . import tuning
+from ..tuning import grid as tuning
 from .filters import blurred, blurring, cell_means, differentiating, even_places, look_up, refining
 from .flow import Flow
 from .paths import Paths, middles, runs_of_frames

@@ -1,0 +1,1 @@
+"""Samples as they were read, checked once and loaded a step at a time."""

@@ -1,0 +1,1 @@
+"""The ways to hold a field: networks and linear bases."""

@@ -1,0 +1,1 @@
+"""Where and when there is fluid, and its walls."""

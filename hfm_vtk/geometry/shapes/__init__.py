@@ -1,0 +1,1 @@
+"""The extents that a region is made of."""

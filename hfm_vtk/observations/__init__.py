@@ -1,0 +1,1 @@
+"""What is seen of the fields, and how hard that pulls on them."""

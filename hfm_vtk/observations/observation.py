@@ -1,0 +1,33 @@
+"""What the trainer knows of any kind of observation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Array
+
+
+class Table(NamedTuple):
+    """Points in the networks' units, each with its values and a span of time in which they hold."""
+
+    inputs: np.ndarray  # (n, 1 + d), at the start of that span
+    lasting: np.ndarray | float
+    values: np.ndarray  # (n, k)
+
+    def take(self, rows: np.ndarray) -> Table:
+        lasting = self.lasting[rows] if isinstance(self.lasting, np.ndarray) else self.lasting
+        return Table(self.inputs[rows], lasting, self.values[rows])
+
+
+@dataclass
+class Observation:
+    tables: list[Table]  # a batch takes as many rows from each, however long it is
+
+    network: ClassVar[str]  # whose outputs are observed
+
+    def misfit(self, outputs: Array, values: Array) -> Array:
+        """For each of the first outputs (k, m), what it predicts less what the values (columns, m) say."""
+        raise NotImplementedError

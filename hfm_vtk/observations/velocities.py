@@ -1,0 +1,27 @@
+"""Velocities that are known at points, wholly or in some components: on walls, or from measurements."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..data.known import KnownVelocity
+from ..fields.scales import Scales
+from .observation import Observation, Table
+
+
+class Velocities(Observation):
+    network = "flow"
+
+    def misfit(self, outputs: Array, values: Array) -> Array:
+        velocity = outputs[:-1]
+        rows = values.reshape(len(velocity) + 1, *velocity.shape)
+        return (rows[1:] * velocity).sum(1) - rows[0]
+
+
+def velocity_table(known: KnownVelocity, span: tuple[float, float], scales: Scales) -> Table:
+    """Its values are the velocity along the networks' axes, and then the projection onto what was measured."""
+    starts = scales.inputs(known.points, span[0] if known.times is None else known.times)
+    lasting = scales.inputs(known.points, span[1])[:, 0] - starts[:, 0] if known.times is None else 0.0
+    projections = np.isfinite(known.velocity) @ np.einsum("ik,jk->kij", scales.axes, scales.axes).reshape(3, -1)
+    return Table(starts, lasting, np.c_[np.nan_to_num(known.velocity / scales.speed) @ scales.axes.T, projections])

@@ -1,0 +1,1 @@
+"""The equations, their fields and their parameters, each declared once."""

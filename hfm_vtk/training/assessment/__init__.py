@@ -1,0 +1,1 @@
+"""How well a fit explains its data, and how far it can be trusted."""

@@ -1,0 +1,70 @@
+"""What the parts of a fit say together of the fluid, the flow and how far it can be trusted."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...model.summary import over_diffusion
+from ...physics.effects import PARAMETERS
+from ...physics.problem import Problem
+from ..settings import Settings
+from .diagnosis import doubts, upper_bound
+from .measures import Measures
+
+FLUID = ("viscosity", "diffusivity")  # the parameters that are checked against the data even when they are given
+
+
+class Finding(NamedTuple):
+    """Of one window or tile."""
+
+    facts: dict[str, Any]  # its measures and, in the user's units, its fluid and error; and any objections
+    speed: float  # the unit of its measures
+    diffusion: float  # likewise
+
+    @property
+    def sizes(self) -> Measures:
+        return Measures(**self.facts["measures"])
+
+
+def verdict(
+    findings: list[Finding], problem: Problem, settings: Settings, size: float, finished: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parameters, and the entries for a model's record."""
+    speed = _root_mean([part.sizes.velocity * part.speed**2 for part in findings])
+    shares = [part.sizes.residuals() for part in findings]
+    residuals = {name: _root_mean([share[name] ** 2 for share in shares]) for name in shares[0]}
+    values, inferred, warnings = {}, {}, []
+    for name in filter(problem.parameters.__contains__, PARAMETERS):
+        values[name] = settings.value(name)
+        if values[name] is None:
+            values[name], is_bound = learnt(name, findings)
+            inferred[name] = "upper bound" if is_bound else "value"
+        elif sentences := [found[name] for part in findings if name in (found := part.facts.get("objections", {}))]:
+            warnings.append(sentences[0])
+    expected_error = _root_mean([part.facts["error"] ** 2 for part in findings]) / speed if finished else None
+    if expected_error is not None:
+        warnings += doubts(residuals, expected_error, problem.dimension)
+    return values, {
+        "inferred": inferred,
+        "speed": speed,
+        "size": size,
+        "reynolds": over_diffusion(speed, size, values["viscosity"]),
+        "peclet": over_diffusion(speed, size, values["diffusivity"]),
+        "misfit": _root_mean([part.sizes.misfit for part in findings]),
+        "residuals": residuals,
+        "expected_error": expected_error,
+        "warnings": warnings,
+    }
+
+
+def _root_mean(squares: list[float]) -> float:
+    return float(np.sqrt(np.mean(squares)))
+
+
+def learnt(name: str, findings: list[Finding]) -> tuple[float, bool]:
+    """The parts' middle value, and whether it is only an upper bound."""
+    bounds = [upper_bound(name, part.facts[name], part.sizes, part.diffusion) for part in findings]
+    values = [part.facts[name] for part, bound in zip(findings, bounds) if bound is None]
+    return float(np.median(values or [bound for bound in bounds if bound is not None])), not values

@@ -1,0 +1,1 @@
+"""Devices, processes, time and checkpoints."""

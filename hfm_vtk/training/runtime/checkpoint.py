@@ -1,0 +1,111 @@
+"""A checkpoint is a model file, of the best flow so far, that also holds all that the fit needs to go on."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...data.snapshots import Snapshots
+from ...model.archive import nest, open_archive, within, write_archive
+from ...model.model import Model
+from ...model.window import Window
+from ..assessment.outcome import Outcome
+from ..setup.plan import Stage
+from ..setup.sizing import Size
+
+
+@dataclass
+class Journal:
+    """How far a fit has come."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    under_way: bool = False  # whether the last outcome is of a stage that has not ended
+    state: dict[str, np.ndarray] = field(default_factory=dict)  # the trainer's, in that stage
+    fitted: dict[str, np.ndarray] = field(default_factory=dict)  # and at the end of the last window's fit
+    seconds: float = 0.0
+
+
+def data_mark(snapshots: Snapshots) -> str:
+    """Tells data sets apart without reading all of one again: its statistics cover every sample."""
+    arrays = [snapshots.times, snapshots.counts, *(part for known in snapshots.known for part in known)]
+    for step in (0, len(snapshots) // 2, -1):
+        arrays += snapshots[step][1:]
+    # Rounded, because another machine may add the samples up in another order.
+    described = snapshots.describe()
+    text = f"{described['concentration_mean']:.9g} {described['concentration_std']:.9g} {snapshots.steady}"
+    mark = zlib.crc32(text.encode())
+    for array in arrays:
+        mark = zlib.crc32(b"" if array is None else np.ascontiguousarray(array, np.float32).data, mark)
+    return f"{mark:08x}"
+
+
+def write_checkpoint(path: Path, model: Model, journal: Journal, stages: list[Stage]) -> None:
+    header, arrays = model.to_archive()
+    for k, outcome in enumerate(journal.outcomes):
+        for j, window in enumerate([outcome.window, *outcome.trail]):
+            arrays.update(nest(f"journal/{k}/{j}", window.to_arrays()))
+    arrays.update(nest("state", journal.state) | nest("fitted", journal.fitted))
+    header["journal"] = {
+        "outcomes": [[part.facts, len(part.trail)] for part in journal.outcomes],
+        "stages": [[stage.snapshots.start, stage.snapshots.stop, asdict(stage.size)] for stage in stages],
+    }
+    write_archive(path, header, arrays)
+
+
+def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -> tuple[Journal, list[Stage]]:
+    """The journal, if it is of the fit that `identity` and `stages` describe; and the stages as it began them."""
+    with open_archive(path) as (header, arrays):
+        record = header["record"]
+        require_same_fit(record, identity, path)
+        begun = [
+            (range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])
+        ]
+        if len(begun) != len(stages) or not all(_same_work(stage, *stored) for stage, stored in zip(stages, begun)):
+            raise other_start(path)
+        outcomes = []
+        for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
+            window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
+            outcomes.append(Outcome(window, facts, trail))
+        state, fitted = within("state", arrays), within("fitted", arrays)
+        # Earlier formats kept the optimiser's state as a list, so such a fit goes on from its networks alone.
+        states = (state, fitted) if header["version"] >= 3 else ({}, {})
+        journal = Journal(outcomes, bool(state), *states, record["seconds"])
+        return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
+
+
+def other_start(path: Path) -> InputError:
+    return InputError(f"The checkpoint {path} is of another device or --start. Use the same, or leave out --resume.")
+
+
+def _same_work(stage: Stage, snapshots: range, size: Size) -> bool:
+    """Networks and batches may be of any size, but for the networks of a --start model."""
+    chosen = ("points", "samples") if stage.start else ("points", "samples", "dye", "flow")
+    planned = replace(stage.size, **{name: getattr(size, name) for name in chosen})
+    return (stage.snapshots, planned) == (snapshots, size)
+
+
+def require_same_fit(record: dict[str, Any], identity: dict[str, Any], path: Path) -> None:
+    if record["data"] != identity["data"]:
+        raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
+    require_same_settings(record, identity["settings"], f"The checkpoint {path}")
+
+
+def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:
+    for name in settings:
+        earlier = record["settings"].get(name)
+        if name != "device" and settings[name] != earlier:
+            raise InputError(
+                f"{label} has other settings: {_as_option(name, earlier)}. "
+                "Give the same ones, or leave out --resume; --start trains a model further."
+            )
+
+
+def _as_option(name: str, value: Any) -> str:
+    option = "--" + name.replace("_", "-")
+    text = ",".join(map(str, value)) if isinstance(value, list) else value
+    return f"no {option}" if value is None else option if value is True else f"{option} {text}"

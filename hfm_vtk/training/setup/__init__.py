@@ -1,0 +1,1 @@
+"""What is measured and chosen before the first step."""

@@ -1,0 +1,122 @@
+"""The points that a fit draws its batches from, kept on the device and bounded in size."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...data.snapshots import Snapshots
+from ...data.store import MOST_SAMPLES
+from ...fields.scales import Scales
+from ...observations.observation import Observation, Table
+from ...observations.samples import ScalarSamples
+from ...observations.velocities import Velocities, velocity_table
+from ..assessment.diagnosis import require_dye
+from ..tuning import networks as tuning
+from .neighbours import Finder, hot_samples
+
+
+class Drawn(NamedTuple):
+    inputs: Tensor  # (..., n, 1 + d)
+    values: Tensor  # (..., n, k)
+
+
+class Pool:
+    """Points, each with values and a span of time in which it holds."""
+
+    def __init__(self, rows: Table, device: torch.device) -> None:
+        inputs, lasting, values = rows
+        self.device, self._inputs = device, inputs.shape[1]
+        table = np.empty((len(inputs), 1 + self._inputs + values.shape[1]), np.float32)
+        table[:, 0], table[:, 1 : 1 + self._inputs], table[:, 1 + self._inputs :] = lasting, inputs, values
+        self._table = torch.from_numpy(table).to(device)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Drawn:
+        return self.at(torch.randint(len(self), shape, generator=generator, device=self.device), generator)
+
+    def at(self, rows: Tensor, generator: torch.Generator) -> Drawn:
+        """These points, each at a random time within its span."""
+        drawn = self._table.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        shares = torch.rand(rows.shape, generator=generator, device=self.device)
+        drawn[..., 1].addcmul_(drawn[..., 0], shares)
+        return Drawn(drawn[..., 1 : 1 + self._inputs], drawn[..., 1 + self._inputs :])
+
+
+@dataclass
+class Pools:
+    """All that a window of time is fitted to."""
+
+    span: tuple[float, float]
+    scales: Scales
+    observations: list[Observation]  # the data, and then what else is known
+    tables: list[list[Pool]]  # of each
+    held_out: Pool  # data that the fit never sees
+    places: Pool
+    box: np.ndarray  # (2, 1 + d): the least and greatest inputs
+    most_noise: float  # a bound on the noise's share of the variance
+
+    def draw(self, observation: int, shape: tuple[int, int], generator: torch.Generator) -> Drawn:
+        batches = [pool.draw(shape, generator) for pool in self.tables[observation]]
+        return Drawn(*(torch.cat(parts, 1) for parts in zip(*batches)))
+
+
+def fill_pools(
+    snapshots: Snapshots,
+    steps: range,
+    times: np.ndarray,
+    noise: float,
+    diffusivity: float | None,
+    device: torch.device,
+    scales: Scales | None,
+) -> Pools:
+    """The same for any seed, so that fits are judged on the same samples. `scales` are those of an earlier model."""
+    rng = np.random.default_rng(0)
+    span = (float(snapshots.times[steps[0]]), float(snapshots.times[steps[-1]]))
+    points, spans = snapshots.region.draw(tuning.PLACES, rng, span)
+    geometry = scales or Scales.of(snapshots.region.frame, points, span)
+    if snapshots.steady and diffusivity and not scales:
+        geometry = replace(geometry, steady=True, duration=geometry.length**2 / (tuning.STEADY_PECLET * diffusivity))
+    inputs, dye = _gather(snapshots, steps, times, geometry)
+    require_dye(dye, len(steps))
+    mean, spread = float(dye.mean()), float(dye.std())
+    black = ((snapshots.black_level or 0) - mean) / spread
+    scales = scales or replace(geometry, dye_mean=mean, dye_spread=spread, black=black)
+    data = Table(inputs, 0.0, ((dye - scales.dye_mean) / scales.dye_spread)[:, None])
+    held = np.zeros(len(dye), bool)
+    held[rng.choice(len(dye), min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * len(dye))), replace=False)] = True
+
+    starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
+    observations: list[Observation] = [ScalarSamples([data.take(~held)])]
+    if known := [part for own in snapshots.known if len((part := own.between(*span)).points)]:
+        observations.append(Velocities([velocity_table(part, span, scales) for part in known]))
+    return Pools(
+        span,
+        scales,
+        observations,
+        [[Pool(table, device) for table in own.tables] for own in observations],
+        Pool(data.take(held), device),
+        Pool(Table(starts, ends[:, 0] - starts[:, 0], starts[:, :0]), device),
+        np.array([starts.min(0), ends.max(0)]),
+        noise / scales.dye_spread**2,
+    )
+
+
+def _gather(snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs and values of the samples, or of a random share of them, less the hot ones."""
+    total, finder = int(snapshots.counts[steps].sum()), Finder()
+    inputs, values = [], []
+    for step in steps:
+        count = -(-MOST_SAMPLES * int(snapshots.counts[step]) // total)
+        points, dye = snapshots.draw(step, count) if total > MOST_SAMPLES else snapshots[step][1:]
+        hot = hot_samples(points, dye, finder)
+        inputs.append(np.delete(scales.inputs(points, times[step]), hot, 0))
+        values.append(np.delete(dye, hot))
+    return np.concatenate(inputs), np.concatenate(values)

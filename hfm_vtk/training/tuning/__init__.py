@@ -1,0 +1,1 @@
+"""Every tunable constant of a fit, with its reason."""

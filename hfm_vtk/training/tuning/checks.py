@@ -1,0 +1,43 @@
+"""The constants by which data is measured, a method is chosen, and a fit is judged."""
+
+# Neighbouring samples
+SUSPECTS, HOT_NEIGHBOURS = 0.01, 6  # the share at each end of the values that may be hot, and whom they are set against
+CHANGE_PROBES, LAG_STARTS, MOST_TREE_POINTS = 2000, 4, 100_000  # more only cost time
+LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
+NOISE_IN_DIFFERENCE = 0.6  # half of a squared difference, with room for its error
+RENEWED = 0.9  # the share of the greatest change at which a pattern is beyond recognition
+
+# A first or last snapshot that was not taken when it says
+FORETELLERS, MOST_SLIP_POINTS = 8, 20_000  # the snapshots from which it is extrapolated, and their points
+LEAST_MATCH = 0.8  # the correlation of what is left over with the dye's rate of change
+LEAST_SLIP, MOST_SLIP = 0.01, 0.3  # in intervals
+
+# Networks or a grid
+DETAIL_PROBES = 4000
+FEATURES = {2: (13, 30), 3: (7, 14)}  # along a side: networks are better below the first, and a grid above the second
+PATCHY, PATCHY_FEATURES = 0.1, 1.5  # networks fill blank regions better, so they keep such dye for so much longer
+LEAST_SIDE = {2: 48, 3: 24}  # samples along a side, below which a grid has too little to follow
+
+# Refusals and warnings
+FEW_SAMPLES = 30  # with dye, in a snapshot
+PATTERNLESS = 0.95  # the difference between neighbours, against that between any two places
+LOST_RESIDUAL, POOR_RESIDUAL, POOR_ERROR = 0.03, 0.05, 0.2
+MOSTLY_NOISE = 0.5  # a misfit, as a share of the variance
+LEAST_JUDGED_STEPS = 100
+LEAST_CHANGE, MOSTLY_FADING = 0.02, 0.4  # of the dye that diffusion does not explain: in itself, and against transport
+STRIPED = 1e-3  # the dye's weakest squared slope against its strongest
+CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is off, and the residual that shows it
+LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
+LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
+
+# The uncertainty of networks
+MIDDLE, LATE = (0.45, 0.55, 0.65, 0.75), (0.8, 0.85, 0.9, 0.95)  # how far the fit has come when its flow is noted
+# How much of each movement is the fit's own error, as measured on flows with a known answer.
+TRAIL_SHARE, PERTURBATION_SHARE, BLIND_SHARE = 1.5, 1.25, 4.0
+BLIND, ADRIFT = 0.01, 0.05  # a squared dye gradient against its mean, and a movement against the speed
+LEAST_MOVEMENT = 0.04  # squared, against its mean
+LASTING_NOISE = 0.004  # the share of the misfit that does not average out
+MOST_PERTURBATION, PERTURBATION_WAVE = 0.003, 0.7  # a stronger one would carry off any flow
+JUDGED_PLACES, JUDGED_TIMES = 3000, 4
+SMOOTHER_WIDTHS, SMOOTHER_FREQUENCY = (31, 31), 2.0
+SMOOTHER_ROUNDS, SMOOTHER_ROUND, SMOOTHER_BATCH, SMOOTHER_RATE = 20, 10, 512, 0.02
