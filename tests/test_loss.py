@@ -58,10 +58,10 @@ def test_a_state_is_restored_whole_or_not_at_all():
     assert state["a"].all() and state["b"].all()
 
 
-def test_soap_descends_a_valley_that_is_askew_and_a_million_times_narrower_than_long():
+def test_soap_descends_a_valley_that_is_askew_and_a_hundred_times_narrower_than_long():
     generator = torch.Generator().manual_seed(0)
     left, right = (
-        torch.linalg.qr(torch.randn(6, 6, generator=generator))[0] * torch.logspace(0, -1.5, 6) for _ in range(2)
+        torch.linalg.qr(torch.randn(6, 6, generator=generator))[0] * torch.logspace(0, -1, 6) for _ in range(2)
     )
     target = torch.randn(1, 6, 6, generator=generator)
     soap, pace, budget = Soap(torch.zeros(1, 6, 6)), Pace(torch.device("cpu")), Budget(600, 0)

@@ -69,7 +69,7 @@ def plan_stages(
                     span,
                     role,
                     role.value / whole,
-                    replace(size, rate=size.rate * tuning.GENTLE_RATE) if gentle else size,
+                    replace(size, rate=size.rate / tuning.GENTLENESS) if gentle else size,
                     window,
                 )
             )

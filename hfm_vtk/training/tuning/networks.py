@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # The stages
 FIT_SHARE, FREED_SHARE, PERTURBED_SHARE = 0.92, 0.05, 0.03  # of a window's budget
-GENTLE_RATE = 1 / 3  # for networks that go on, which at the full rate would forget what they know
+GENTLENESS = 3  # divides the rate of networks that go on, which at the full rate would forget what they know
 RENEWALS = 20  # how often the pattern of dye may change beyond recognition within one window
 WINDOW_OVERLAP = 0.06  # at each end
 LEAST_EFFORT, LEAST_SNAPSHOTS, LEAST_WEIGHTS = 10, 12, 25_000  # for a window
