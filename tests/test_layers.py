@@ -1,8 +1,9 @@
-"""Imports point down the layers, and nothing heavy is loaded before it is needed."""
+"""Imports point down the layers and never in a circle, and nothing heavy is loaded before it is needed."""
 
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -53,16 +54,44 @@ ALLOWED = {
 }
 
 
+def imports(node, package, for_types):
+    """The full names of all that is imported under a node, inside functions too."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        base = resolve_name("." * node.level + (node.module or ""), package)
+        yield from (f"{base}.{alias.name}" for alias in node.names)
+    skipped = not for_types and isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if skipped else ast.iter_child_nodes(node):
+        yield from imports(child, package, for_types)
+
+
 def imported_by(source, package):
-    """The layers and libraries that the source imports, inside functions too."""
-    modules = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            modules += [f"{base}.{alias.name}" for alias in node.names]
-    return {module.removeprefix("hfm_vtk.").split(".")[0] for module in modules} - sys.stdlib_module_names
+    """The layers and libraries that the source imports."""
+    names = imports(ast.parse(source), package, for_types=True)
+    return {name.removeprefix("hfm_vtk.").split(".")[0] for name in names} - sys.stdlib_module_names
+
+
+def circle_in(folder):
+    """Modules of the package in a folder of which each imports the next, if any lead back to the first."""
+    files = {
+        ".".join(file.relative_to(folder.parent).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in sorted(folder.rglob("*.py"))
+    }
+    graph = TopologicalSorter()
+    for module, file in files.items():
+        package = module if file.stem == "__init__" else module.rpartition(".")[0]
+        for name in imports(ast.parse(file.read_bytes()), package, for_types=False):
+            run = [other for other in files if f"{name}.".startswith(f"{other}.")]
+            # The packages on the way to a module run too, unless the importer is in them.
+            for other in run:
+                if other != module and (other == max(run, key=len) or not module.startswith(f"{other}.")):
+                    graph.add(other, module)
+    try:
+        graph.prepare()
+    except CycleError as error:
+        return error.args[1]
+    return []
 
 
 def test_every_spelling_of_an_import_is_seen():
@@ -79,6 +108,28 @@ def test_imports_point_down(layer):
     for file in (PACKAGE / layer).rglob("*.py"):
         package = ".".join(file.parent.relative_to(PACKAGE.parent).parts)
         assert imported_by(file.read_text(encoding="utf-8"), package) <= {layer, *ALLOWED[layer]}, file
+
+
+@pytest.mark.parametrize(
+    ("source", "circle"),
+    [
+        ("import top.a", {"top.a", "top.b"}),
+        ("def f():\n    from . import a", {"top.a", "top.b"}),
+        ("from .inner.c import thing", {"top.a", "top.b", "top.inner"}),
+        ("if TYPE_CHECKING:\n    from .a import thing", set()),
+        ("if TYPE_CHECKING:\n    pass\nelse:\n    from .a import thing", {"top.a", "top.b"}),
+    ],
+)
+def test_a_circle_is_seen(tmp_path, source, circle):
+    (tmp_path / "top/inner").mkdir(parents=True)
+    sources = {"a": "from .b import f", "b": source, "inner/__init__": "from .. import a", "inner/c": ""}
+    for name, text in sources.items():
+        (tmp_path / f"top/{name}.py").write_text(text)
+    assert set(circle_in(tmp_path / "top")) == circle
+
+
+def test_no_imports_go_in_a_circle():
+    assert not (circle := circle_in(PACKAGE)), " imports ".join(circle)
 
 
 @pytest.mark.parametrize("statement", ["import hfm_vtk", "from hfm_vtk.frontends.cli import main; main(['--help'])"])

@@ -160,6 +160,6 @@ class _Sampler:
         return samples if time is None else samples._replace(time=time)
 
     def mesh(self, index: int) -> Any:
-        from .mesh_series import as_pyvista
+        from .pyvista_mesh import as_pyvista
 
         return as_pyvista(self._steps[index].load())

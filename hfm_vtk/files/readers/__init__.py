@@ -96,7 +96,7 @@ def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = (
 
 def _with_parts(series: Series, parts: Sequence[str]) -> Series:
     from ...meshes.blocks import pick_blocks
-    from ..mesh_series import as_pyvista
+    from ..pyvista_mesh import as_pyvista
 
     def load(step: Step) -> Any:
         return pick_blocks(as_pyvista(step.load()), parts, step.label)

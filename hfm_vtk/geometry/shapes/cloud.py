@@ -13,7 +13,7 @@ import numpy as np
 from ...core.errors import InputError
 from ..frame import Frame
 from .grid import GridShape
-from .shape import Box, Shape
+from .shape import Box, PlainShape
 
 _REACH = 3  # in cells of a sample's own grid
 _MOST_CELLS = 1 << 22  # of any one grid
@@ -21,7 +21,7 @@ _SOLID = 0.6  # the share of occupied cells, in a window five cells wide, at whi
 _CROWD = {2: 32, 3: 128}  # so many samples in one cell are finer than the cell, even in a branch too thin to be solid
 
 
-class CloudShape(Shape):
+class CloudShape(PlainShape):
     """A body that fills the gaps between samples but ends where they end, and a wider reach around it."""
 
     def __init__(self, body: GridShape, reach: GridShape) -> None:

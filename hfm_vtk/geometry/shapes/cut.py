@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from .grid import GridShape
-from .shape import Box, Shape, checked, even_points
+from .shape import Box, Shape, even_points
 
 _VOLUME_POINTS = 1 << 15
 _COARSE_CELLS = 1 << 18
@@ -19,17 +18,17 @@ class CutShape(Shape):
     """The part of a shape that is in the body of another."""
 
     def __init__(self, whole: Shape, cut: Shape) -> None:
-        self._whole, self._cut = whole, cut
+        self.whole, self.cut = whole, cut
         outlines = whole.outline(), cut.outline()
         low, high = np.maximum(*(own.min(0) for own in outlines)), np.minimum(*(own.max(0) for own in outlines))
         self._upright = Box(low, np.diag((high - low).clip(0)))
         self.box = min(self._upright, whole.box, cut.box, key=lambda box: abs(np.linalg.det(box.edges)))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        return self._whole.contains(points) & self._cut.in_body(points)
+        return self.whole.contains(points) & self.cut.in_body(points)
 
     def in_body(self, points: np.ndarray) -> np.ndarray:
-        return self._whole.in_body(points) & self._cut.in_body(points)
+        return self.whole.in_body(points) & self.cut.in_body(points)
 
     @cached_property
     def _volume(self) -> float:
@@ -52,15 +51,3 @@ class CutShape(Shape):
             along[1:] |= along[:-1]
             along[:-1] |= along[1:]
         return GridShape(self.box, mask)
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        from .store import pack
-
-        parts = {"whole": self._whole, "cut": self._cut}
-        return {name: np.frombuffer(pack(shape), np.uint8) for name, shape in parts.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dimension: int) -> CutShape:
-        from .store import unpack
-
-        return cls(*(unpack(checked(arrays, name, "u", None).tobytes(), dimension) for name in ("whole", "cut")))

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core.errors import InputError
 from ..frame import SPARE, Frame
-from .shape import Box, Shape, checked, checked_box
+from .shape import Box, PlainShape, checked, checked_box
 
 
-class GridShape(Shape):
+class GridShape(PlainShape):
     """The cells of a box for which a mask is true. The mask is kept as bits, since there may be one a snapshot."""
 
     def __init__(self, box: Box, mask: np.ndarray) -> None:

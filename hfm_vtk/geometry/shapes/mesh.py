@@ -10,14 +10,14 @@ import numpy as np
 
 from .facet_index import FacetIndex
 from .grid import GridShape
-from .shape import CHUNK, Box, Shape, checked, checked_box
+from .shape import CHUNK, Box, PlainShape, checked, checked_box
 
 _STEPS = 1 << 30  # vertices are whole numbers of these steps along the box's edges
 INDEX_BYTES = 256 * 2**20  # for the search indexes of all shapes together
 _INDEXES: WeakKeyDictionary[MeshShape, FacetIndex] = WeakKeyDictionary()
 
 
-class MeshShape(Shape):
+class MeshShape(PlainShape):
     """What closed surfaces enclose. Facets are segments or triangles, listed so that `facet_normals` point out.
 
     `margins` says for each facet how far beyond it still counts as inside.

@@ -64,13 +64,6 @@ class Shape(ABC):
     def coarser(self) -> Shape:
         """A shape with less detail that covers this one."""
 
-    @abstractmethod
-    def to_arrays(self) -> dict[str, np.ndarray]: ...
-
-    @classmethod
-    @abstractmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dimension: int) -> Shape: ...
-
     def fill(self, count: int, unit_points: Callable[[int, int], np.ndarray]) -> np.ndarray:
         """The first `count` points in the body, of the sequence in its box that `unit_points(start, n)` gives."""
         share = np.clip(self.volume() / abs(np.linalg.det(self.box.edges)), 1e-6, 1)
@@ -85,6 +78,17 @@ class Shape(ABC):
             missing -= len(found[-1])
             tried += batch
         return np.concatenate(found)
+
+
+class PlainShape(Shape):
+    """A shape that is stored as arrays of its own, and not as other shapes."""
+
+    @abstractmethod
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dimension: int) -> PlainShape: ...
 
 
 def even_points(start: int, count: int, dimension: int) -> np.ndarray:
