@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .orientation import oriented, row_numbers, turned
 from .shapes.mesh import facet_normals
 
 
@@ -48,7 +49,7 @@ def outer_edges(points: np.ndarray, polygons: Loops) -> tuple[np.ndarray, np.nda
     pivot = points[polygons.points[polygons.starts]][owners]
     a, b = points[edges[:, 0]] - pivot, points[edges[:, 1]] - pivot
     area = np.add.reduceat(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0], polygons.starts)
-    edges = np.where(area[owners, None] < 0, edges[:, ::-1], edges)
+    edges = turned(edges, area[owners] < 0)
     kept = np.flatnonzero(area[owners] != 0)
     kept = kept[unshared(edges[kept])]
     return edges[kept], owners[kept]
@@ -59,30 +60,13 @@ def outward_triangles(points: np.ndarray, faces: Loops, centres: np.ndarray) -> 
     edges, owners = faces.edges(), faces.owners
     triangles = np.column_stack([np.minimum.reduceat(faces.points, faces.starts)[owners], edges])
     areas = np.add.reduceat(facet_normals(points[triangles]), faces.starts)
-    signs = np.where(np.einsum("ni,ni->n", areas, faces.means(points) - centres) < 0, -1, 1)
-    signs = _agreeing(edges, owners, signs)
-    triangles = np.where(signs[owners, None] < 0, triangles[:, ::-1], triangles)
     kept = (triangles != np.roll(triangles, 1, axis=1)).all(1)
-    return triangles[kept], owners[kept], areas
-
-
-def _agreeing(edges: np.ndarray, owners: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Turn the faces that disagree with most of their neighbours: a concave or bent cell's centre can mislead."""
-    number = row_numbers(np.sort(edges, axis=1))
-    direction = np.sign(edges[:, 1] - edges[:, 0])
-    for _ in range(20):
-        runs = direction * signs[owners]
-        clashes = np.bincount(number, runs)[number] * runs > 1
-        share = np.bincount(owners, clashes) / np.bincount(owners)
-        # Of two faces that clash only the worse one turns, or both would keep turning.
-        rank = share[owners] + 1e-12 * owners
-        worst = np.zeros(number.max() + 1)
-        np.maximum.at(worst, number[clashes], rank[clashes])
-        turn = (share >= 0.5) & (np.bincount(owners, clashes & (rank < worst[number])) == 0)
-        if not turn.any():
-            break
-        signs = np.where(turn, -signs, signs)
-    return signs
+    triangles, owners = triangles[kept], owners[kept]
+    agreeing, pieces = oriented(triangles)
+    # A concave or bent cell's centre can mislead, so each piece of the surface turns as a whole.
+    outward = np.einsum("ni,ni->n", areas, faces.means(points) - centres)[owners]
+    votes = np.bincount(pieces, np.where(agreeing[:, 0] == triangles[:, 0], outward, -outward))
+    return turned(agreeing, votes[pieces] < 0), owners, areas
 
 
 def unshared(facets: np.ndarray) -> np.ndarray:
@@ -103,11 +87,3 @@ def first_copies(points: np.ndarray) -> np.ndarray:
     places = np.column_stack([np.unique(along, return_inverse=True)[1] for along in points.T])
     number = row_numbers(places)
     return np.unique(number, return_index=True)[1][number]
-
-
-def row_numbers(rows: np.ndarray) -> np.ndarray:
-    """Equal numbers for equal rows of indices. NumPy's own `unique` over rows is many times slower."""
-    number = rows[:, 0].astype(np.int64)
-    for column in rows.T[1:]:
-        number = np.unique(number * (int(column.max(initial=0)) + 1) + column, return_inverse=True)[1]
-    return number

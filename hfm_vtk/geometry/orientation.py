@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from .boundary import row_numbers
-
 
 def oriented(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The facets, turned to agree with their neighbours, and the number of the connected piece that each is in."""
@@ -30,6 +28,14 @@ def loose_vertices(facets: np.ndarray) -> np.ndarray:
     joints = _joints(facets)[0]
     loose = (np.bincount(joints) % 2 == 1)[joints].reshape(facets.shape)
     return np.unique(facets[loose | np.roll(loose, 1, axis=1) if facets.shape[1] == 3 else loose])
+
+
+def row_numbers(rows: np.ndarray) -> np.ndarray:
+    """Equal numbers for equal rows of indices. NumPy's own `unique` over rows is many times slower."""
+    number = rows[:, 0].astype(np.int64)
+    for column in rows.T[1:]:
+        number = np.unique(number * (int(column.max(initial=0)) + 1) + column, return_inverse=True)[1]
+    return number
 
 
 def _joints(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
