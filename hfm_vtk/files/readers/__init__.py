@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -117,6 +118,17 @@ def beside(index: Path, name: str) -> Path:
 def damaged(path: Path | str, cause: object) -> InputError:
     cause = " ".join(str(cause).split()).rstrip(".")
     return InputError(f"{path} is damaged or incomplete: {cause}. Write or copy it again.")
+
+
+@contextmanager
+def as_damage(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Within this, these errors mean that the file is damaged."""
+    try:
+        yield
+    except InputError:
+        raise
+    except errors as error:
+        raise damaged(path, error) from error
 
 
 def existing(index: Path, name: str) -> Path:

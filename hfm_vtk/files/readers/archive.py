@@ -6,32 +6,24 @@ import io
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
-from . import damaged
+from . import as_damage
+from .stored_array import StoredArray
 
 WHOLE_BYTES = 64 * 2**20
 
-
-@contextmanager
-def _guard(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError, NotImplementedError) as error:
-        raise damaged(path, error) from error
+_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError, NotImplementedError)
 
 
-class Member:
-    """An array in an archive. `[...]` loads it all; `[k]` loads one row of a large one."""
+class Member(StoredArray):
+    """An array in an archive. A large one is read a row at a time."""
 
     def __init__(self, path: Path, entry: zipfile.ZipInfo, archive: zipfile.ZipFile) -> None:
         self._path, self._entry, self._archive = path, entry, archive
-        self._whole: np.ndarray | None = None
         self._stream: IO[bytes] | None = None
         with archive.open(entry) as stream:
             version = np.lib.format.read_magic(stream)
@@ -41,31 +33,29 @@ class Member:
         if not self.dtype.hasobject and self._start + math.prod(self.shape) * self.dtype.itemsize != entry.file_size:
             raise ValueError(f"{entry.filename} claims the shape {self.shape} in {entry.file_size:,} bytes")
 
-    def __getitem__(self, index: Any) -> np.ndarray:
-        with _guard(self._path):
-            if index is ...:
-                with self._archive.open(self._entry) as stream:
-                    return np.lib.format.read_array(stream, allow_pickle=False)
-            if self._entry.file_size > WHOLE_BYTES and not self._fortran and not isinstance(index, tuple):
-                return self._row(index)
-        if self._whole is None:
-            self._whole = self[...]
-        return self._whole[index]
+    def _whole(self) -> np.ndarray:
+        with as_damage(self._path, *_ERRORS), self._archive.open(self._entry) as stream:
+            return np.lib.format.read_array(stream, allow_pickle=False)
 
-    def _row(self, index: int) -> np.ndarray:
+    def _together(self, axis: int) -> int:
+        by_row = axis == 0 and self._entry.file_size > WHOLE_BYTES and not self._fortran
+        return 1 if by_row else self.shape[axis]
+
+    def _steps(self, axis: int, steps: slice) -> np.ndarray:
+        if self._together(axis) == self.shape[axis]:
+            return self._whole()
         size = math.prod(self.shape[1:]) * self.dtype.itemsize
-        offset = self._start + index * size
-        # Reading in order goes through one stream, which checks the checksum at its end.
-        if self._stream is None:
-            self._stream = self._archive.open(self._entry)
-            self._stream.seek(self._start)
-        self._stream.seek(offset)
-        data = self._stream.read(size)
-        return np.frombuffer(data, self.dtype).reshape(self.shape[1:])
+        with as_damage(self._path, *_ERRORS):
+            # Reading in order goes through one stream, which checks the checksum at its end.
+            if self._stream is None:
+                self._stream = self._archive.open(self._entry)
+                self._stream.seek(self._start)
+            self._stream.seek(self._start + steps.start * size)
+            return np.frombuffer(self._stream.read(size), self.dtype).reshape(1, *self.shape[1:])
 
 
 def members(path: Path) -> dict[str, Member]:
-    with _guard(path):
+    with as_damage(path, *_ERRORS):
         archive = zipfile.ZipFile(_Reopening(path))
         entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
         return {entry.filename[: -len(".npy")]: Member(path, entry, archive) for entry in entries}

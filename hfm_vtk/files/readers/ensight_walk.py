@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import damaged
+from . import as_damage
 
 Counts = dict[int, dict[str, int]]  # For each part, its number of nodes and of each kind of element.
 
@@ -87,11 +87,9 @@ def encoding_of(geometry: Path) -> str:
 
 @contextmanager
 def _walking(path: Path, encoding: str) -> Iterator[_Binary | _Text]:
-    try:
+    with as_damage(path, ValueError, IndexError, OverflowError):
         data = np.memmap(path, np.uint8, "r")
         yield _Text(data) if encoding == "text" else _Binary(data, 4 * (encoding == "fortran"))
-    except (ValueError, IndexError, OverflowError) as error:
-        raise damaged(path, error) from error
 
 
 def walk_geometry(path: Path, encoding: str) -> Counts:

@@ -12,8 +12,9 @@ import h5py
 import numpy as np
 
 from ...core.errors import InputError
-from . import damaged
-from .hdf5_storage import check_storage
+from . import as_damage
+from .hdf5_storage import HDF5_ERRORS, check_storage
+from .stored_array import StoredArray
 
 BLOCK_BYTES = 128 * 2**20
 
@@ -21,51 +22,43 @@ BLOCK_BYTES = 128 * 2**20
 @contextmanager
 def opened(path: Path) -> Iterator[h5py.File]:
     """Open only for each read, so that a series may have any number of files."""
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            yield file
-    except (OSError, KeyError, RuntimeError) as error:
-        raise damaged(path, error) from error
+    with as_damage(path, *HDF5_ERRORS), h5py.File(path, "r", locking=False) as file:
+        yield file
 
 
-class Dataset:
-    """Loads by `[step]`, `[..., step]` or `[...]`. With `reverse`, its axes are in MATLAB's order."""
+class Dataset(StoredArray):
+    """An array, or one `field` of a table. With `reverse`, its axes are in MATLAB's order."""
 
     def __init__(self, path: Path, dataset: h5py.Dataset, field: str | None = None, reverse: bool = False) -> None:
         self._path, self._name, self._field, self._reverse = path, dataset.name, field, reverse
-        self._stored_shape, self._chunks = dataset.shape, dataset.chunks
+        self._chunks = dataset.chunks
         self.shape = dataset.shape[::-1] if reverse else dataset.shape
         self.dtype = dataset.dtype if field is None else dataset.dtype[field]
-        self._block: tuple[tuple[int, int], np.ndarray] | None = None
         self._checked = False
         if dataset.nbytes > BLOCK_BYTES:
             self._check(dataset)  # At once, as points would be laid out for it before it is read.
 
-    def __getitem__(self, index: Any) -> np.ndarray:
-        if index is ...:
-            values = self._read(...)
-        else:
-            last = isinstance(index, tuple)
-            values = self._step(index[-1] if last else index, len(self.shape) - 1 if last != self._reverse else 0)
-        return values.T if self._reverse else values
+    def _whole(self) -> np.ndarray:
+        return self._read(...)
 
-    def _step(self, step: int, axis: int) -> np.ndarray:
+    def _together(self, axis: int) -> int:
         """Steps that lie mixed in the file, in one chunk or along its last axis, are read together."""
-        count = self._stored_shape[axis]
-        together = self._chunks[axis] if self._chunks else count if axis else 1
-        together = max(1, min(together, BLOCK_BYTES * count // max(math.prod(self.shape) * self.dtype.itemsize, 1)))
-        first = step - step % together
-        if self._block is None or self._block[0] != (axis, first):
-            self._block = None
-            self._block = (axis, first), self._read((*[slice(None)] * axis, slice(first, first + together)))
-        return self._block[1].take(step - first, axis)
+        count, stored = self.shape[axis], self._stored_axis(axis)
+        mixed = self._chunks[stored] if self._chunks else count if stored else 1
+        return max(1, min(mixed, BLOCK_BYTES * count // max(math.prod(self.shape) * self.dtype.itemsize, 1)))
+
+    def _steps(self, axis: int, steps: slice) -> np.ndarray:
+        return self._read((*[slice(None)] * self._stored_axis(axis), steps))
+
+    def _stored_axis(self, axis: int) -> int:
+        return len(self.shape) - 1 - axis if self._reverse else axis
 
     def _read(self, index: Any) -> np.ndarray:
         with opened(self._path) as file:
             dataset = file[self._name]
             self._check(dataset)
             values = np.asarray((dataset if self._field is None else dataset.fields(self._field))[index])
-            return _unpacked(values, dataset.attrs)
+            return _unpacked(values.T if self._reverse else values, dataset.attrs)
 
     def _check(self, dataset: h5py.Dataset) -> None:
         if self._checked:

@@ -8,7 +8,9 @@ from typing import Any
 
 import h5py
 
-from . import check_claim, damaged, existing
+from . import as_damage, check_claim, damaged, existing
+
+HDF5_ERRORS = (OSError, KeyError, RuntimeError)
 
 
 def check_storage(dataset: Any, path: Path) -> list[Path]:
@@ -47,9 +49,6 @@ def check_file(path: Path) -> list[Path]:
                 elif isinstance(member, h5py.Dataset):
                     others.extend(check_storage(member, path))
 
-    try:
-        with h5py.File(path, "r") as file:
-            check_group(file)
-    except (OSError, KeyError, RuntimeError) as error:
-        raise damaged(path, error) from error
+    with as_damage(path, *HDF5_ERRORS), h5py.File(path, "r") as file:
+        check_group(file)
     return [file for other in dict.fromkeys(others) for file in (other, *check_file(other))]

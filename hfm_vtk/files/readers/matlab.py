@@ -5,32 +5,24 @@ from __future__ import annotations
 import math
 import struct
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.io import matlab
 
-from . import Series, check_claim, damaged
+from . import Series, as_damage, check_claim
 from .arrays import series_of_arrays
+from .stored_array import StoredArray
 
 _HEADER_BYTES = 128
 _NUMERIC = ("double", "single", "logical", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 
-
-@contextmanager
-def _guard(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (matlab.MatReadError, zlib.error, struct.error, OSError, ValueError, TypeError, IndexError) as error:
-        raise damaged(path, error) from error
+_ERRORS = (matlab.MatReadError, zlib.error, struct.error, OSError, ValueError, TypeError, IndexError)
 
 
 def open_series(path: Path) -> Series:
-    with _guard(path):
+    with as_damage(path, *_ERRORS):
         version, _ = matlab.matfile_version(path)
         if version == 1:
             _check_length(path)
@@ -55,14 +47,14 @@ def _check_length(path: Path) -> None:
 
 
 def _variables(path: Path) -> dict[str, Any]:
-    with _guard(path):
+    with as_damage(path, *_ERRORS):
         listed = [(name, shape) for name, shape, kind in matlab.whosmat(path) if kind in _NUMERIC and all(shape)]
     for _, shape in listed:
         check_claim(path, math.prod(shape), compressed=True)
     return {name: _Variable(path, name, shape) for name, shape in listed}
 
 
-class _Variable:
+class _Variable(StoredArray):
     """Loaded whole, and only if it is used. This version of the format holds at most 2 GB in one."""
 
     dtype = np.dtype(float)
@@ -70,13 +62,9 @@ class _Variable:
     def __init__(self, path: Path, name: str, shape: tuple[int, ...]) -> None:
         self._path, self._name, self.shape = path, name, shape
 
-    @cached_property
-    def _values(self) -> np.ndarray:
-        with _guard(self._path):
+    def _whole(self) -> np.ndarray:
+        with as_damage(self._path, *_ERRORS):
             values = matlab.loadmat(self._path, variable_names=[self._name])[self._name]
             if values.dtype.kind == "c":
                 raise ValueError(f"{self._name} holds complex numbers")
         return values
-
-    def __getitem__(self, index: Any) -> np.ndarray:
-        return self._values[index]

@@ -15,7 +15,7 @@ import numpy as np
 import tifffile
 
 from ...core.errors import InputError
-from . import Series, damaged
+from . import Series, as_damage, damaged
 from .picture import check_frame_size, series_of_frames
 
 Load = Callable[[], np.ndarray]
@@ -28,11 +28,8 @@ def _guard(path: Path) -> Iterator[None]:
     logger = logging.getLogger("tifffile")
     before, logger.disabled = logger.disabled, True
     try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # Each codec has errors of its own.
-        raise damaged(path, error) from error
+        with as_damage(path, Exception):  # Each codec has errors of its own.
+            yield
     finally:
         logger.disabled = before
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from lxml import etree
 
-from ...core.errors import InputError
 from ...meshes.blocks import named_blocks
 from ...meshes.cells import geometry
 from ...meshes.sampling import shallow_copy
-from . import Series, Step, damaged
+from . import Series, Step, as_damage, damaged
 from .xdmf_document import Document, setting
 from .xdmf_grids import add_attribute, structure
+
+_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, etree.XPathError)
 
 
 class _Grid(NamedTuple):
@@ -32,7 +31,7 @@ _Steps = dict[tuple[Any, int], list[_Grid]]  # By time, and by how often that ti
 
 
 def open_series(path: Path) -> Series:
-    with _refusing(path):
+    with as_damage(path, *_ERRORS):
         document = Document(path)
         domains = document.children(document.root, "Domain")
         steps = _merged([_steps(document, grid) for domain in domains for grid in document.children(domain, "Grid")])
@@ -46,16 +45,6 @@ def open_series(path: Path) -> Series:
         ],
         [*document.files, *heavy],
     )
-
-
-@contextmanager
-def _refusing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, etree.XPathError) as error:
-        raise damaged(path, error) from error
 
 
 def _steps(document: Document, grid: Any) -> _Steps:
@@ -110,7 +99,7 @@ class _Loader:
     def load(self, grids: list[_Grid]) -> Any:
         kept, self._kept = self._kept, {}
         parts: list[tuple[str, Any]] = []
-        with _refusing(self._document.path):
+        with as_damage(self._document.path, *_ERRORS):
             for grid in grids:
                 key = tuple(
                     etree.tostring(part, with_tail=False) + bytes(self._document.file_of(part)) for part in grid[1:3]

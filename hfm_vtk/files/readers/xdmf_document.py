@@ -13,7 +13,7 @@ import numpy as np
 from lxml import etree
 
 from ...core.errors import InputError
-from . import check_claim, damaged, existing
+from . import as_damage, check_claim, damaged, existing
 from .hdf5_storage import check_storage
 
 _POINTER = re.compile(r"xpointer\((.*)\)|element\(((?:/\d+)+)\)", re.S)
@@ -81,7 +81,7 @@ class Document:
         if storage == "xml":
             return np.array("".join(item.itertext()).split(), float).reshape(dimensions(item) or -1)[selection]
         file, name = self._location(item)
-        try:
+        with as_damage(file, OSError, KeyError, ValueError):
             if storage == "hdf":
                 with h5py.File(file, "r") as heavy:
                     if (file, name) not in self._checked:
@@ -90,10 +90,6 @@ class Document:
             check_claim(file, math.prod(dimensions(item)))
             mapped = np.memmap(file, _dtype(item), "r", int(item.get("Seek", 0)), tuple(dimensions(item)))
             return np.array(mapped[selection])
-        except InputError:
-            raise
-        except (OSError, KeyError, ValueError) as error:
-            raise damaged(file, error) from error
 
     def _location(self, item: Any) -> tuple[Path, str]:
         text = "".join(item.itertext()).strip()
