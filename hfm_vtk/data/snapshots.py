@@ -60,7 +60,8 @@ class Snapshots(Sequence[Snapshot]):
         self.array = (choice and choice.name) or "concentration"
         check_values(records, self.array, name, self.steady)
         clock, stored_times = clock or Clock(), [record.time for record in records]
-        if self.steady and clock.dt is None and None in stored_times:
+        self.timed = clock.dt is not None or None not in stored_times
+        if self.steady and not self.timed:
             clock = Clock(1.0, clock.t0)
         order, times = clock.schedule(stored_times, labels, self._identical)
         filled = [records[step].samples > 0 for step in order]
@@ -142,6 +143,14 @@ class Snapshots(Sequence[Snapshot]):
                 layout, kept, _ = self._store[step].coverage
                 shapes[id(record.extent)] = layout.shape(self.frame, kept)
         return Region(self.frame, self.times, [shapes[id(record.extent)] for record in self._records], self.steady)
+
+    def with_changing_dye(self) -> Snapshots:
+        """Only the flow is steady, so the times matter."""
+        if not self.timed:
+            raise InputError("The dye changes, so the speed depends on the time between snapshots. Give it as --dt.")
+        result = copy.copy(self)
+        result.steady = False
+        return result
 
     def between(self, first: float, last: float) -> Snapshots:
         """The snapshots of a range of time, its ends included however they were rounded."""

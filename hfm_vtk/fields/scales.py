@@ -26,6 +26,7 @@ class Scales:
     dye_spread: float = 1.0
     black: float = 0.0  # the networks' value for no light at all, if the lighting is learnt
     steady: bool = False  # if so, the networks are not told the time
+    overall_mean: float = 0.0  # the networks' value for the dye's mean over all windows
 
     @classmethod
     def of(cls, frame: Frame, points: np.ndarray, time_span: tuple[float, float]) -> Scales:

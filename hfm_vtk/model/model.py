@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..geometry.region import Region
-from ..physics.effects import PARAMETERS
+from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
 from .mosaic import Mosaic
 from .outputs import FIELDS, FROM_GRADIENT, choose_fields
@@ -119,7 +119,8 @@ class Model:
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
         """The windows' own fields. Where two windows overlap, one fades smoothly into the next."""
         later = max(0, sum(window.span[0] <= time for window in self.windows) - 1)
-        found = self.windows[later].evaluate(points, time, names)
+        absent = {name: np.zeros((len(points), *FIELDS[name].shape)) for name in names if name in FURTHER_FIELDS}
+        found = absent | self.windows[later].evaluate(points, time, names)
         if later and time < self.windows[later - 1].span[1]:
             start, end = self.windows[later].span[0], self.windows[later - 1].span[1]
             share = math.cos(math.pi / 2 * (time - start) / (end - start)) ** 2

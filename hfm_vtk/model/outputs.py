@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import InputError
+from ..physics.effects import FURTHER_FIELDS
 
 
 class Field(NamedTuple):
@@ -28,6 +29,7 @@ FIELDS = {
         Field("q_criterion", (), "Half of rotation squared less strain squared; positive in vortex cores"),
         Field("velocity_uncertainty", (), "The expected size of the velocity's error", written=True),
         Field("valid", (), "1 inside the region and time span of the data; elsewhere 0, and the rest NaN", True),
+        *(Field(name, (3,) * own.vector, str(own.meaning)) for name, own in FURTHER_FIELDS.items()),
     )
 }
 WALL_SHEAR = Field("wall_shear_stress", (3,), "The fluid's drag along a wall, per area; on a surface, or a curve in 2D")

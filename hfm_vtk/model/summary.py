@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..physics.effects import PARAMETERS
+
 
 def over_diffusion(speed: float, size: float, coefficient: float) -> float | None:
     """The Reynolds or the Péclet number; None if it is infinite."""
@@ -24,7 +26,11 @@ def _coefficient(name: str, facts: dict[str, Any]) -> str:
     kind = facts["inferred"].get(name)
     if kind == "upper bound":
         return f"{name} below {facts[name]:.2g} (the data gives only this bound)"
-    return f"{name} {facts[name]:.4g}{' (inferred)' if kind else ''}"
+    value, words = facts[name], name.replace("_", " ")
+    if value is True:
+        return words
+    text = f"({', '.join(f'{part:.4g}' for part in value)})" if isinstance(value, list) else f"{value:.4g}"
+    return f"{words} {text}{' (inferred)' if kind else ''}"
 
 
 def summarise(facts: dict[str, Any]) -> str:
@@ -34,8 +40,8 @@ def summarise(facts: dict[str, Any]) -> str:
     where = "along the flow's paths" if "tiles" in facts else "on held-out samples"
     rows = [
         ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
-        ("Fluid", f"{_coefficient('viscosity', facts)}, {_coefficient('diffusivity', facts)}"),
-        ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts["diffusivity"])),
+        ("Fluid", ", ".join(_coefficient(name, facts) for name in PARAMETERS if name in facts)),
+        ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts.get("diffusivity"))),
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
         ("Misfit", f"{facts['misfit']:.1%} of the concentration's spread, {where}"),
         ("Residuals", f"{residuals} of the size of their terms"),

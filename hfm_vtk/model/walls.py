@@ -13,6 +13,7 @@ from ..geometry.wall import Wall, check_wetted, close_to_region, hug_the_edge, p
 from ..geometry.wall_sides import FacingWall, facing_fluid
 from ..meshes.sampling import with_fields
 from ..meshes.walls import is_wall, nearest_vertices, wall_of
+from ..physics.rheology import thickening
 from .coverage import check_times
 from .outputs import not_a_wall
 from .pressure import positive
@@ -160,6 +161,8 @@ class _WallPoints:
 
 def _traction(model: Model, gradient: np.ndarray, normals: np.ndarray) -> np.ndarray:
     viscosity = model.viscosity * model.pressure_scale.factor
+    if model.shear_thinning:
+        viscosity = viscosity * thickening(gradient.transpose(1, 2, 0), model.shear_thinning)[:, None]
     return viscosity * np.einsum("nij,nj->ni", gradient + gradient.swapaxes(1, 2), normals)
 
 

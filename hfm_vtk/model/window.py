@@ -10,6 +10,7 @@ import numpy as np
 
 from ..fields.network import Derivatives, blocks_of, propagate
 from ..fields.scales import Scales
+from ..physics.effects import FURTHER_FIELDS
 from .archive import listed, nest, within
 
 _CHUNK = 1024  # points at a time: a layer's rows then stay in the cache
@@ -22,11 +23,19 @@ class Window:
     # "dye" gives the concentration, "flow" the velocity and then the pressure, "uncertainty" its logarithm.
     networks: dict[str, list[np.ndarray]]
 
-    def evaluate(self, points: np.ndarray, time: float | np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+    def evaluate(self, points: np.ndarray, time: float, names: Collection[str]) -> dict[str, np.ndarray]:
         """At least the named fields, of those that the networks give. The pressure is up to a constant."""
         scales, fields = self.scales, {}
-        inputs = scales.inputs(points, time)
-        if "concentration" in names:
+        # A steady flow holds at any time, but the dye in it only while it was seen.
+        seen = float(np.clip(time, *self.span))
+        inputs, has_dye = scales.inputs(points, seen), scales.steady or abs(time - seen) < 0.1 * scales.duration
+        for name, field in FURTHER_FIELDS.items():
+            if name in names and field.network in self.networks:
+                values = self._run(field.network, inputs)[0] * field.units.of(scales)
+                fields[name] = values @ scales.axes if field.vector else values[:, 0]
+        if "concentration" in names and not (has_dye and "dye" in self.networks):
+            fields["concentration"] = np.full(len(points), np.nan)
+        elif "concentration" in names:
             fields["concentration"] = self._run("dye", inputs)[0, :, 0] * scales.dye_spread + scales.dye_mean
         if "velocity_uncertainty" in names:
             fields["velocity_uncertainty"] = np.exp(self._run("uncertainty", inputs)[0, :, 0]) * scales.speed

@@ -46,7 +46,7 @@ class Effect:
     when: tuple[str, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     constants: Mapping[str, Callable[[Scales], float]] = field(default_factory=dict)
-    fields: tuple[Field, ...] = ()
+    fields: tuple[Field, ...] = ()  # each replaces any earlier one of its name
     equations: tuple[Equation, ...] = ()
     # For each equation, its terms by name. They add up to its residual, and replace any earlier ones of their name.
     terms: Mapping[str, Callable[[State], Mapping[str, Array]]] = field(default_factory=dict)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from .buoyancy import BUOYANCY
+from .forcing import FORCING
 from .lighting import LIGHTING
 from .navier_stokes import NAVIER_STOKES
+from .rheology import SHEAR_THINNING
+from .steadiness import STEADINESS
+from .thin_layers import DRAG, PLATES
 from .transport import TRANSPORT
 
-EFFECTS = (TRANSPORT, NAVIER_STOKES, LIGHTING)
+EFFECTS = (TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS, BUOYANCY, PLATES, DRAG, FORCING, SHEAR_THINNING)
 PARAMETERS = {own.name: own for effect in (NAVIER_STOKES, *EFFECTS) for own in effect.parameters}  # the viscosity first
 # Giving one of these turns its effect on. Any other is inferred if it is left out.
-SWITCHES = {name for effect in EFFECTS for name in effect.when if name in PARAMETERS}
+SWITCHES = {own.name for effect in EFFECTS for own in effect.parameters if own.name in effect.when}
+# The fields, beyond those of every flow, that users can ask a model for.
+FURTHER_FIELDS = {field.name: field for effect in EFFECTS for field in effect.fields if field.meaning}

@@ -9,6 +9,7 @@ from .parameters import Number, Units
 
 # Diffusion that crosses a tenth of the region during the record: it comes from the data's own size and length.
 USUAL_DIFFUSION = 0.03
+PLANAR = "2D data"
 
 
 def _momentum(s: State) -> dict[str, Array]:

@@ -41,7 +41,7 @@ class Problem:
     def networks(self) -> dict[str, list[Field]]:
         """The fields of each, in the order of its outputs."""
         networks: dict[str, list[Field]] = {}
-        for field in (field for effect in self.effects for field in effect.fields):
+        for field in {field.name: field for effect in self.effects for field in effect.fields}.values():
             networks.setdefault(field.network, []).append(field)
         return networks
 

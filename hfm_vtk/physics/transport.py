@@ -20,6 +20,7 @@ TRANSPORT = Effect(
             usual=lambda _: USUAL_DIFFUSION,
         ),
     ),
+    constants={"usual_scalar": lambda scales: scales.overall_mean},
     fields=(Field("concentration", "dye", Units(scalar=1)),),
     equations=(Equation("transport", steep="concentration", exact=False),),
     terms={"transport": lambda s: carried_terms(s.concentration, s.velocity.value, s.diffusivity)},

@@ -10,9 +10,11 @@ from ..core.errors import InputError
 from ..data.snapshots import Snapshots
 from ..model.model import Model, load
 from ..model.mosaic import Mosaic
-from ..physics.lighting import UNEVEN_LIGHT
+from ..physics.lighting import LIGHTING, UNEVEN_LIGHT
+from ..physics.navier_stokes import NAVIER_STOKES, PLANAR
+from ..physics.steadiness import STEADINESS, STEADY_FLOW
 from ..physics.problem import Problem
-from ..physics.transport import SCALAR
+from ..physics.transport import SCALAR, TRANSPORT
 from .assessment.diagnosis import require_pattern
 from .course import Course
 from .grid.fit import GridFit
@@ -29,15 +31,20 @@ from .settings import Settings
 from .setup.detail import measure_detail, suits_a_grid
 from .setup.neighbours import measure_change
 
+_ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS}
+
 
 def train(snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess) -> Model:
+    mark, change = data_mark(snapshots), measure_change(snapshots)
+    require_pattern(change)
+    if snapshots.steady and change.goes_on:
+        snapshots = snapshots.with_changing_dye()
     if snapshots.steady and not settings.diffusivity:
         raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
-    problem, change = problem_of(snapshots, settings), measure_change(snapshots)
-    require_pattern(change)
+    problem = problem_of(snapshots, settings)
     # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
     with Device(settings.device) as device, np.errstate(all="ignore"):
-        identity = {"data": data_mark(snapshots), "settings": replace(settings, device=str(device.place)).keywords()}
+        identity = {"data": mark, "settings": replace(settings, device=str(device.place)).keywords()}
         job = Job(snapshots, change, problem, settings, course, device, identity)
         raster = _raster_if_suited(job)
         if raster or not device.has_spare_cores:
@@ -48,12 +55,19 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
 
 
 def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
-    facts = {SCALAR: True, UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady}
+    facts = {
+        SCALAR: True,
+        PLANAR: snapshots.dimension == 2,
+        STEADY_FLOW: snapshots.region.steady,
+        UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady,
+    }
     return Problem.of(settings.given, [fact for fact, holds in facts.items() if holds], snapshots.dimension)
 
 
 def _raster_if_suited(job: Job) -> Raster | None:
     """An earlier model goes on by the method that made it."""
+    if not set(job.problem.effects) <= _ON_A_GRID:
+        return None
     snapshots, course, detail = job.snapshots, job.course, measure_detail(job.snapshots)
     earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
     suited = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, job.change, detail)

@@ -11,8 +11,8 @@ from ...physics.problem import Problem
 from ..tuning.checks import LEAST_GRADIENT
 
 _PLAIN_TERMS = ("change", "advection", "diffusion", "pressure")
-_OF_THE_FLOW = ("velocity", "velocity_laplacian", "body_force")
-_OF_THE_DYE = ("dye_change", "dye_gradient", "dye_laplacian")  # its change is what is not left to advection
+# The dye's change is what is left to advection.
+_OF_THE_FIELDS = ("velocity", "velocity_laplacian", "dye_change", "dye_gradient", "dye_laplacian")
 
 
 class Measures(SimpleNamespace):
@@ -33,7 +33,7 @@ class Measures(SimpleNamespace):
 def measure_names(problem: Problem) -> list[str]:
     """In the order that `measure` gives them."""
     equations = [own for name in problem.equations for own in (name, f"{name}_terms")]
-    return ["misfit", *equations, *_OF_THE_FLOW, *_OF_THE_DYE]
+    return ["misfit", *equations, *_OF_THE_FIELDS, "further_forces"]
 
 
 def measure(problem: Problem, state: State, misfit: Array, volumes: Array = 1) -> Measures:
@@ -45,9 +45,13 @@ def measure(problem: Problem, state: State, misfit: Array, volumes: Array = 1) -
         size = problem.equations[name].size
         sizes[name] = power(residual(terms.values()))
         sizes[f"{name}_terms"] = power(size(state)) if size else power(*terms.values())
-    u, c = state.velocity, state.concentration
-    forces = [term for name, term in equations["momentum"].items() if name not in _PLAIN_TERMS]
-    sizes.update(zip(_OF_THE_FLOW, (power(u.value), power(u.lap), power(0 * u.value, *forces))))
-    change = residual(term for name, term in equations["transport"].items() if name != "advection")
-    sizes.update(zip(_OF_THE_DYE, map(power, (change, c.grad, c.lap))))
-    return Measures(**sizes)
+    u, change, slopes, curvature = state.velocity, *[0 * state.velocity.value] * 3
+    if transport := equations.get("transport"):
+        change = residual(term for name, term in transport.items() if name != "advection")
+        slopes, curvature = state.concentration.grad, state.concentration.lap
+    sizes.update(zip(_OF_THE_FIELDS, map(power, (u.value, u.lap, change, slopes, curvature))))
+    # A drag is as small as a flow that has yet to form, so it is taken at the speed that the dye shows.
+    haste = Measures(**sizes).least_speed() / (sizes["velocity"] + 1e-30) ** 0.5
+    momentum = problem.terms(State(**{**vars(state), "velocity": u._replace(value=haste * u.value)}))["momentum"]
+    forces = [term for name, term in momentum.items() if name not in _PLAIN_TERMS]
+    return Measures(**sizes, further_forces=power(0 * u.value, *forces))

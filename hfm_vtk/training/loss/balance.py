@@ -59,7 +59,7 @@ class Balance:
         now, before, change = self.named(self.averages), self.gains["flow"][0, 0], tuning.MOST_SPEED_CHANGE
         speed = (tuning.OUTPUT_SPEED * now.least_speed()).clamp((1 - change) * before, (1 + change) * before)
         unit = speed**2
-        pressure = unit + tuning.VISCOUS_PRESSURE * viscosity * speed + now.body_force**0.5
+        pressure = unit + tuning.VISCOUS_PRESSURE * viscosity * speed + now.further_forces**0.5
         sizes, growth = {"speed": speed, "pressure": pressure, None: torch.ones_like(speed)}, {}
         for name, likes in self._likes.items():
             gains = torch.stack([sizes[like] for like in likes])[:, None]
@@ -73,7 +73,7 @@ class Balance:
         stiffness = min(max(taken / tuning.SUPPLE_STEPS, 1) ** tuning.STIFFENING, tuning.MOST_STIFFNESS)
         for name, equation in self._problem.equations.items():
             own = weighing_of(name)
-            size = getattr(now, f"{name}_terms") + own.least_size * unit**own.power
+            size = getattr(now, f"{name}_terms") + own.least_size * (unit**own.power + now.further_forces * (name == "momentum"))
             # A blank dye has no residual, so its equation waits until it has been learnt.
             weights.append(own.weight / (size / stiffness if equation.exact else size + tuning.WAIT * unfitted))
         self._weights.copy_(torch.stack(weights))

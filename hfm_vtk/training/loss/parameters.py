@@ -29,9 +29,9 @@ class Parameters:
     def __init__(self, problem: Problem, settings: Mapping[str, Setting], scales: Scales, device: Device) -> None:
         known = problem.scaled({name: own.value for name, own in settings.items() if own.value is not None}, scales)
         # Those that could be learnt come first, and all take a step, so that every stage has the same state.
-        self._learnable = {name: cast(Number, own) for name, own in problem.parameters.items() if own.inferable}
-        usual = {name: own.usual(known) for name, own in self._learnable.items() if own.usual}
-        starts = {name: known.get(name, [0.0 if own.signed else usual[name]]) for name, own in self._learnable.items()}
+        self.learnable = {name: cast(Number, own) for name, own in problem.parameters.items() if own.inferable}
+        usual = {name: own.usual(known) for name, own in self.learnable.items() if own.usual}
+        starts = {name: known.get(name, [0.0 if own.signed else usual[name]]) for name, own in self.learnable.items()}
         for name in (name for name in starts if settings[name].doubted):
             starts[name] = [min(max(starts[name][0], tuning.DOUBTED_STARTS[0]), tuning.DOUBTED_STARTS[1])]
         values = starts | {name: known[name] for name in sorted(known) if name not in starts and known[name]}
@@ -44,7 +44,7 @@ class Parameters:
         self._own = self.values[: len(starts)]
         self._learnt = torch.tensor([settings[name].learnt for name in starts], device=device.place)
         self._released = torch.ones_like(self._own)  # 0 holds one where it is
-        self._signed = torch.tensor([own.signed for own in self._learnable.values()], device=device.place)
+        self._signed = torch.tensor([own.signed for own in self.learnable.values()], device=device.place)
         self._usual = self._own.new_tensor(list(usual.values()))
         # A step changes each by a factor, and a signed one by a share of its usual size until it has outgrown that.
         logarithms = (self._own / self._usual).asinh().where(self._signed, self._own.clamp(*tuning.LIMITS).log())
@@ -55,13 +55,11 @@ class Parameters:
 
     def found(self) -> dict[str, float]:
         """Those that can be learnt, in the user's units."""
-        pairs = zip(self._learnable.items(), self._own.tolist())
+        pairs = zip(self.learnable.items(), self._own.tolist())
         return {name: value * own.units.of(self._scales) for (name, own), value in pairs}
 
-    def hold_while_forming(self, taken: int, done: float) -> None:
-        """Until the flow has formed, a slower flow of a thinner fluid fits as well, and both would slide to zero."""
-        holds = (tuning.HELD.get(name, tuning.USUALLY_HELD) for name in self._learnable)
-        self._released.copy_(torch.tensor([taken > steps or done > share for steps, share in holds]))
+    def hold(self, held: list[bool]) -> None:
+        self._released.copy_(~torch.tensor(held))
 
     def learn(self, cotangent: Array) -> None:
         soap, slopes = self._soap, self._own.hypot(self._usual * self._signed)

@@ -99,7 +99,7 @@ class NetworkFit:
         while budget.done < 1:
             rate, count = budget.next_round(stage.size.round)
             if stage.role is Role.FIT:
-                trainer.parameters.hold_while_forming(budget.taken, budget.done)
+                trainer.hold_while_forming(budget.taken, budget.done)
             trainer.run_round(rate * recovery.caution, budget.taken, count)
             budget.spend(count)
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due

@@ -54,6 +54,7 @@ class Trainer:
         self._perturbation = Perturbation(problem.dimension, start, device.place) if perturbed else None
         self._full_round: Work | None = None
         self._earlier_steps = 0
+        self._held: set[str] = set()
 
     def _new_network(self, name: str, start: torch.Generator) -> Network:
         fields, directions = self.problem.outputs(name), torch.from_numpy(self.pools.scales.directions)
@@ -104,6 +105,15 @@ class Trainer:
             networks[name][-1] *= gains.cpu().numpy()
         return Window(self.pools.span, self.pools.scales, networks)
 
+    def hold_while_forming(self, taken: int, done: float) -> None:
+        """Until the flow has formed, a slower one fits as well with another fluid or light, and would slide to zero."""
+
+        def is_held(hold: tuple[int, float]) -> bool:
+            return taken <= hold[0] and done <= hold[1]
+
+        self._held = {name for name in self.networks if name in tuning.HELD and is_held(tuning.HELD[name])}
+        self.parameters.hold([is_held(tuning.HELD.get(name, tuning.USUALLY_HELD)) for name in self.parameters.learnable])
+
     def _tell(self, name: str, method: str, *arguments: object) -> None:
         if name == _AWAY:
             self._worker.begin(method, *arguments)
@@ -116,7 +126,7 @@ class Trainer:
         for name in self.networks:
             trust = self.balance.trust() if name == self.pools.observations[0].network else 1
             gain = tuning.EXTRAPOLATION.get(name, 0) * trust**tuning.NOISE_RESTRAINT
-            self._tell(name, "begin_round", Round(self.size.rate, share, taken, steps, gain))
+            self._tell(name, "begin_round", Round(self.size.rate * (name not in self._held), share, taken, steps, gain))
         self.multipliers.begin_round(share, self._earlier_steps + taken, steps, self.balance.residuals())
         self.parameters.pace.set(share * self.size.rate, taken)
         # Seeded afresh, a resumed fit draws what an unbroken one would have.

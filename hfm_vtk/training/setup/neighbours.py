@@ -50,6 +50,11 @@ class Change(NamedTuple):
         return checks.NOISE_IN_DIFFERENCE * min([self.nearby, *self.by_lag.values()])
 
     @property
+    def goes_on(self) -> bool:
+        """Whether the pattern changes at all, beyond its noise."""
+        return self.overall - self.nearby > checks.LEAST_RENEWAL * self.across
+
+    @property
     def jumps(self) -> bool:
         """Whether the dye moves by about the size of its features from one snapshot to the next."""
         return self.by_lag[1] - self.nearby > checks.LARGE_STEP * self.across
@@ -62,7 +67,7 @@ class Change(NamedTuple):
 
     def renewal(self, lag: int) -> float:
         """0 while the pattern is as it was, and about 1 once it has nothing to do with it."""
-        return max(self.by_lag[lag] - self.nearby, 0) / max(self.overall - self.nearby, 0.05 * self.across, 1e-300)
+        return max(self.by_lag[lag] - self.nearby, 0) / max(self.overall - self.nearby, checks.LEAST_RENEWAL * self.across, 1e-300)
 
 
 def measure_change(snapshots: Snapshots) -> Change:

@@ -89,6 +89,8 @@ def fill_pools(
     mean, spread = float(dye.mean()), float(dye.std())
     black = ((snapshots.black_level or 0) - mean) / spread
     scales = scales or replace(geometry, dye_mean=mean, dye_spread=spread, black=black)
+    overall = (snapshots.describe()["concentration_mean"] - scales.dye_mean) / scales.dye_spread
+    scales = replace(scales, overall_mean=overall)
     data = Table(inputs, 0.0, ((dye - scales.dye_mean) / scales.dye_spread)[:, None])
     held = np.zeros(len(dye), bool)
     held[rng.choice(len(dye), min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * len(dye))), replace=False)] = True

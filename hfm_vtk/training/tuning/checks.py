@@ -5,6 +5,7 @@ SUSPECTS, HOT_NEIGHBOURS = 0.01, 6  # the share at each end of the values that m
 CHANGE_PROBES, LAG_STARTS, MOST_TREE_POINTS = 2000, 4, 100_000  # more only cost time
 LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
 NOISE_IN_DIFFERENCE = 0.6  # half of a squared difference, with room for its error
+LEAST_RENEWAL = 0.05  # with less change over the record, against that between places, the dye is steady
 RENEWED = 0.9  # the share of the greatest change at which a pattern is beyond recognition
 
 # A first or last snapshot that was not taken when it says

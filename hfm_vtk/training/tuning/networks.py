@@ -90,7 +90,7 @@ ALL_NOISE = 2 / 3  # a residual of this share of its terms, or more, does not mo
 # Parameters that are inferred
 HASTE = 3  # against the weights' rate: they may have decades to go
 # For so many steps or this share of the fit, whichever ends first. A wrong diffusivity soon spoils the flow.
-HELD, USUALLY_HELD = {"viscosity": (1500, 0.3)}, (400, 0.1)
+HELD, USUALLY_HELD = {"viscosity": (1500, 0.3), "lighting": (300, 0.2)}, (400, 0.1)  # a network only if it is listed
 DOUBTED_STARTS, LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 # The optimiser
