@@ -11,9 +11,11 @@ import pyvista as pv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_meshes import AWKWARD, MESHES, assert_flow, flow, image, parts_of, with_flow
+from vtkmodules.vtkCommonCore import vtkBitArray
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
 from hfm_vtk import InputError
+from hfm_vtk.files.reading import read_meshes
 from hfm_vtk.files.writing import check_output, write_series
 
 TIMES = [3600.00002, 3600.00004, 3600.1 + 1e-9]
@@ -120,11 +122,48 @@ def test_one_step_is_one_file_with_its_own_time(tmp_path, extension):
 
 
 def test_vtu_keeps_text_and_large_arrays(tmp_path):
-    mesh = pv.ImageData(dimensions=(64, 64, 32))  # Its float64 arrays end exactly at the end of a compressed block.
+    mesh = pv.ImageData(dimensions=(64, 64, 32))
     mesh.cell_data["label"] = np.full(mesh.n_cells, "inlet")
     read = pv.read(write(tmp_path / "flow.vti", [mesh]))
     assert read.cell_data["label"][-1] == "inlet"
     assert_flow(mesh.points, read.point_data, 0)
+
+
+@pytest.mark.parametrize("kind", ["rectilinear", "mixed", "polyhedra"])
+def test_every_name_stays_text_and_the_mesh_is_left_alone(tmp_path, kind):
+    mesh, name = MESHES[kind](), f"{AWKWARD}\t&amp;\n"
+    mesh.cell_data[name] = np.ones((mesh.n_cells, 2))
+    mesh.field_data[name] = [2.0]
+    mesh.GetCellData().GetArray(name).SetComponentName(1, name)
+    (mesh.GetXCoordinates() if kind == "rectilinear" else mesh.GetPoints().GetData()).SetName(name)
+    [read] = pv.read(write(tmp_path / "flow.pvd", [mesh]))
+    for either in (read, mesh):
+        assert either.GetCellData().GetArray(name).GetComponentName(1) == name
+        assert either.GetCellData().GetScalars().GetName() == name
+        assert set(either.field_data) - {"TimeValue"} == {name}
+
+
+def test_meshio_reads_polyhedra_beside_ghosts_bits_and_notes(tmp_path):
+    mesh = MESHES["polyhedra"]().extract_cells([0, 2], pass_cell_ids=False, pass_point_ids=False)
+    mesh.AllocateCellGhostArray()
+    mesh.field_data["note"] = ["text"]
+    bits = vtkBitArray(name="bits", number_of_tuples=mesh.n_points)
+    bits.Fill(1)
+    mesh.GetPointData().AddArray(bits)
+    read = meshio.read(write(tmp_path / "flow.vtu", [mesh]))
+    assert [len(faces) for faces in read.cells[0].data] == [4, 4]
+    assert list(read.point_data["bits"]) == [1] * 8
+
+
+def test_infinite_vectors_are_read_back(tmp_path):
+    mesh = image()
+    mesh.point_data["blown_up"] = np.full((mesh.n_points, 3), np.inf)
+    assert np.isinf(read_meshes(write(tmp_path / "flow.vti", [mesh]))[0]["blown_up"]).all()
+
+
+def test_the_nodes_of_a_curved_hexahedron_keep_their_order(tmp_path):
+    mesh = pv.UnstructuredGrid([27, *range(27)], [pv.CellType.LAGRANGE_HEXAHEDRON], np.linspace(0, [1, 1, 1], 27))
+    assert list(pv.read(write(tmp_path / "flow.vtu", [mesh])).cell_connectivity) == list(range(27))
 
 
 def test_meshio_reads_vtu_and_xdmf(tmp_path):

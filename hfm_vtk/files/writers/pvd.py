@@ -12,7 +12,8 @@ from xml.etree.ElementTree import Element, SubElement
 from ...core.errors import InputError
 from ...meshes.sampling import leaves
 from .format import Format, Steps, existing, step_files, step_name
-from .vtk_xml import add_time, extension_for, vtk_file, write_dataset, write_xml
+from .vtk_xml import extension_for, write_dataset
+from .xml_index import add_time, vtk_file, write_xml
 
 
 class Writer(Format):

@@ -1,22 +1,20 @@
-"""One data set as a VTK XML file.
-
-VTK's own writers do not escape names, so one `&` spoils the file, and they store polyhedra in a layout that
-meshio and ParaView 5.11 cannot read.
-"""
+"""One data set as a VTK XML file, by VTK's own writers, in a form that meshio and ParaView 5.11 read too."""
 
 from __future__ import annotations
 
-import zlib
-from base64 import b64encode
+import re
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import numpy as np
+from vtkmodules import vtkIOXML
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
 from vtkmodules.vtkCommonDataModel import VTK_BEZIER_HEXAHEDRON, VTK_LAGRANGE_HEXAHEDRON, VTK_POLYHEDRON
 
-from ...meshes.sampling import points_of
-from .contents import as_unstructured, cell_lists, cell_types, numbers_of
+from .contents import as_unstructured, cell_lists, cell_types
 
 EXTENSIONS = {
     "ImageData": ".vti",
@@ -25,24 +23,7 @@ EXTENSIONS = {
     "PolyData": ".vtp",
     "UnstructuredGrid": ".vtu",
 }
-BLOCK_BYTES = 1 << 20
-
-
-def write_xml(path: Path, root: Element, signature: str = "") -> None:
-    indent(root)
-    with path.open("wb") as stream:
-        stream.write(b'<?xml version="1.0"?>\n')
-        if signature:
-            stream.write(f"<!-- {signature} -->\n".encode())
-        ElementTree(root).write(stream, encoding="utf-8")
-        stream.write(b"\n")
-
-
-def vtk_file(kind: str) -> tuple[Element, Element]:
-    """The root of a file of this kind, and the element under it that holds the content."""
-    root = Element("VTKFile", type=kind, version="1.0", byte_order="LittleEndian", header_type="UInt64")
-    root.set("compressor", "vtkZLibDataCompressor")
-    return root, SubElement(root, kind)
+_ENTITIES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 
 def extension_for(dataset: Any) -> str:
@@ -51,119 +32,90 @@ def extension_for(dataset: Any) -> str:
 
 def write_dataset(path: Path, dataset: Any, time: float, signature: str) -> None:
     kind = _kind_of(dataset)
-    if kind == "UnstructuredGrid":
-        dataset = as_unstructured(dataset)
-    root, body = vtk_file(kind)
-    # The input's own time stamps would contradict this one.
-    _add_arrays(add_time(body, time), dataset.GetFieldData(), skipped=("TimeValue", "TIME"))
-    piece = SubElement(body, "Piece")
-    for tag, attributes in (("PointData", dataset.GetPointData()), ("CellData", dataset.GetCellData())):
-        _add_arrays(SubElement(piece, tag, _roles(attributes)), attributes)
-    if kind == "UnstructuredGrid":
-        _add_unstructured(root, piece, dataset)
-    elif kind == "PolyData":
-        _add_polygonal(piece, dataset)
-    else:
-        _add_structured(kind, body, piece, dataset)
-    write_xml(path, root, signature)
-
-
-def add_time(parent: Element, time: float) -> Element:
-    field_data = SubElement(parent, "FieldData")
-    stamp = SubElement(field_data, "DataArray", type="Float64", Name="TimeValue", NumberOfTuples="1", format="ascii")
-    stamp.text = repr(time)
-    return field_data
+    dataset = _prepared(as_unstructured(dataset) if kind == "UnstructuredGrid" else dataset, time)
+    types = cell_types(dataset) if kind == "UnstructuredGrid" else np.empty(0)
+    text = _with_face_stream(dataset, types == VTK_POLYHEDRON) if VTK_POLYHEDRON in types else _as_text(dataset)
+    # meshio refuses versions above 1.0, but readers renumber the nodes of these cells below 2.2.
+    version = "2.2" if np.isin(types, (VTK_LAGRANGE_HEXAHEDRON, VTK_BEZIER_HEXAHEDRON)).any() else "1.0"
+    start = text.index("<VTKFile")
+    end = text.index(">", start) + 1
+    # Python writes the file, which leaves room for the signature and tells why a write failed.
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        stream.write(f'<?xml version="1.0"?>\n<!-- {signature} -->\n')
+        stream.write(re.sub(r'version="[\d.]+"', f'version="{version}"', text[start:end]))
+        stream.write(text[end:])
 
 
 def _kind_of(dataset: Any) -> str:
     return next((kind for kind in EXTENSIONS if dataset.IsA(f"vtk{kind}")), "UnstructuredGrid")
 
 
-def _roles(attributes: Any) -> dict[str, str]:
-    """Which arrays are the active scalars, the active vectors and so on."""
-    active = {role: attributes.GetAttribute(role) for role in range(attributes.NUM_ATTRIBUTES)}
-    return {
-        attributes.GetAttributeTypeAsString(role): array.GetName()
-        for role, array in active.items()
-        if array is not None and array.GetName()
-    }
+def _as_text(dataset: Any) -> str:
+    writer = getattr(vtkIOXML, f"vtkXML{_kind_of(dataset)}Writer")()
+    writer.SetInputData(dataset)
+    writer.WriteToOutputStringOn()
+    writer.SetDataModeToBinary()
+    writer.SetHeaderTypeToUInt64()
+    writer.SetCompressionLevel(1)
+    writer.SetWriteTimeValue(False)  # It would be the time at which the input was read.
+    if not writer.Write():
+        raise RuntimeError(f"VTK cannot write this {dataset.GetClassName()}")
+    # These hold ranges, and VTK cannot read an infinite one back.
+    return re.sub(r"(?s)<InformationKey .*?</InformationKey>", "", writer.GetOutputString())
 
 
-def _add_arrays(parent: Element, attributes: Any, skipped: tuple[str, ...] = ()) -> None:
-    for index in range(attributes.GetNumberOfArrays()):
-        array = attributes.GetAbstractArray(index)
-        if not array.GetName() or array.GetName() in skipped:
-            continue
-        if array.IsNumeric():
-            element = _add_numbers(parent, array.GetName(), numbers_of(array))
-        elif array.IsA("vtkStringArray") and parent.tag != "FieldData":
-            element = _add_strings(parent, array)
-        else:
-            continue  # meshio cannot open a file with text in its field data.
-        element.set("NumberOfTuples", str(array.GetNumberOfTuples()))
-        if array.IsA("vtkIdTypeArray"):
-            element.set("IdType", "1")
-        for component in range(array.GetNumberOfComponents()):
-            if array.GetComponentName(component):
-                element.set(f"ComponentName{component}", array.GetComponentName(component))
+def _prepared(dataset: Any, time: float) -> Any:
+    """A copy with its time and the arrays to write. VTK does not escape names, so one `&` would spoil the file."""
+    copy = dataset.NewInstance()
+    copy.CopyStructure(dataset)
+    if copy.IsA("vtkRectilinearGrid"):
+        for axis in "XYZ":
+            getattr(copy, f"Set{axis}Coordinates")(_named(getattr(dataset, f"Get{axis}Coordinates")(), axis))
+    elif copy.IsA("vtkPointSet") and copy.GetNumberOfPoints():
+        copy.SetPoints(vtkPoints(data=_named(dataset.GetPoints().GetData(), "Points")))
+    for source, target in (dataset.GetPointData(), copy.GetPointData()), (dataset.GetCellData(), copy.GetCellData()):
+        for array in _arrays(source):
+            if array.IsNumeric() or array.IsA("vtkStringArray"):
+                index = target.AddArray(_named(array, array.GetName()))
+                for role in range(source.NUM_ATTRIBUTES):
+                    if source.GetAbstractAttribute(role) is array:
+                        target.SetActiveAttribute(index, role)
+    copy.GetFieldData().AddArray(_named(numpy_to_vtk(np.array([time], float)), "TimeValue"))
+    for array in _arrays(dataset.GetFieldData()):
+        # meshio cannot open a file with text here, and the input's own time stamps would contradict this one.
+        if array.IsNumeric() and array.GetName() not in ("TimeValue", "TIME"):
+            copy.GetFieldData().AddArray(_named(array, array.GetName()))
+    return copy
 
 
-def _add_numbers(parent: Element, name: str, values: np.ndarray) -> Element:
-    kind = {"f": "Float", "i": "Int", "u": "UInt"}[values.dtype.kind]
-    element = SubElement(parent, "DataArray", type=f"{kind}{8 * values.itemsize}", Name=name, format="binary")
-    if values.ndim > 1:
-        element.set("NumberOfComponents", str(values.shape[1]))
-    element.text = _encode(values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes())
-    return element
+def _arrays(attributes: Any) -> list[Any]:
+    arrays = map(attributes.GetAbstractArray, range(attributes.GetNumberOfArrays()))
+    return [array for array in arrays if array.GetName()]
 
 
-def _add_strings(parent: Element, array: Any) -> Element:
-    element = SubElement(parent, "Array", type="String", Name=array.GetName(), format="binary")
-    element.set("NumberOfComponents", str(array.GetNumberOfComponents()))
-    element.text = _encode("".join(f"{array.GetValue(k)}\0" for k in range(array.GetNumberOfValues())).encode())
-    return element
+def _named(array: Any, name: str) -> Any:
+    """A copy with its name and those of its components escaped. Bits become bytes, which meshio knows."""
+    copy = vtkUnsignedCharArray() if array.IsA("vtkBitArray") else array.CreateArray(array.GetDataType())
+    copy.DeepCopy(array)
+    copy.SetName(escape(name, _ENTITIES))
+    for component in range(array.GetNumberOfComponents()):
+        if array.GetComponentName(component):
+            copy.SetComponentName(component, escape(array.GetComponentName(component), _ENTITIES))
+    return copy
 
 
-def _encode(data: bytes) -> str:
-    blocks = [zlib.compress(data[start : start + BLOCK_BYTES], 1) for start in range(0, len(data), BLOCK_BYTES)]
-    last = len(data) - BLOCK_BYTES * max(len(blocks) - 1, 0)
-    header = np.array([len(blocks), BLOCK_BYTES, last, *map(len, blocks)], "<u8")
-    return (b64encode(header.tobytes()) + b64encode(b"".join(blocks))).decode()
-
-
-def _add_points(piece: Element, dataset: Any) -> None:
-    stored = numbers_of(dataset.GetPoints().GetData()) if dataset.GetNumberOfPoints() else points_of(dataset)
-    _add_numbers(SubElement(piece, "Points"), "Points", stored)
-
-
-def _add_cells(piece: Element, tag: str, cells: Any) -> Element:
-    offsets, connectivity = cell_lists(cells)
-    piece.set(f"NumberOf{tag}", str(len(offsets) - 1))
-    element = SubElement(piece, tag)
-    _add_numbers(element, "connectivity", connectivity)
-    _add_numbers(element, "offsets", offsets[1:])
-    return element
-
-
-def _add_polygonal(piece: Element, dataset: Any) -> None:
-    piece.set("NumberOfPoints", str(dataset.GetNumberOfPoints()))
-    _add_points(piece, dataset)
-    for tag in ("Verts", "Lines", "Strips", "Polys"):
-        _add_cells(piece, tag, getattr(dataset, f"Get{tag}")())
-
-
-def _add_unstructured(root: Element, piece: Element, grid: Any) -> None:
-    piece.set("NumberOfPoints", str(grid.GetNumberOfPoints()))
-    _add_points(piece, grid)
-    cells = _add_cells(piece, "Cells", grid.GetCells())
-    types = cell_types(grid)
-    _add_numbers(cells, "types", types)
-    if np.isin(types, (VTK_LAGRANGE_HEXAHEDRON, VTK_BEZIER_HEXAHEDRON)).any():
-        root.set("version", "2.2")  # Readers renumber the nodes of these cells in older files.
-    if VTK_POLYHEDRON in types:
-        faces, ends = _face_stream(grid, types == VTK_POLYHEDRON)
-        _add_numbers(cells, "faces", faces)
-        _add_numbers(cells, "faceoffsets", ends)
+def _with_face_stream(grid: Any, is_polyhedron: np.ndarray) -> str:
+    """VTK writes polyhedra only in a layout that older readers lack. So theirs goes in as field data, and is moved."""
+    for name, values in zip(("faces", "faceoffsets"), _face_stream(grid, is_polyhedron)):
+        grid.GetFieldData().AddArray(_named(numpy_to_vtk(values), f"hfm-vtk {name}"))
+    root = ElementTree.fromstring(_as_text(grid))
+    fields, cells = next(root.iter("FieldData")), next(root.iter("Cells"))
+    cells[:] = [array for array in cells if array.get("Name") in ("connectivity", "offsets", "types")]
+    for array in fields[-2:]:
+        fields.remove(array)
+        array.set("Name", array.attrib["Name"].removeprefix("hfm-vtk "))
+        cells.append(array)
+    return ElementTree.tostring(root, "unicode")
 
 
 def _face_stream(grid: Any, is_polyhedron: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,22 +129,3 @@ def _face_stream(grid: Any, is_polyhedron: np.ndarray) -> tuple[np.ndarray, np.n
     bounds = starts[cell_offsets] + cell_offsets
     stream = np.insert(faces, bounds[:-1][is_polyhedron], np.diff(cell_offsets)[is_polyhedron])
     return stream, np.where(is_polyhedron, bounds[1:] + np.cumsum(is_polyhedron), -1)
-
-
-def _add_structured(kind: str, body: Element, piece: Element, dataset: Any) -> None:
-    body.set("WholeExtent", _words(dataset.GetExtent()))
-    piece.set("Extent", _words(dataset.GetExtent()))
-    if kind == "ImageData":
-        body.set("Origin", _words(dataset.GetOrigin()))
-        body.set("Spacing", _words(dataset.GetSpacing()))
-        body.set("Direction", _words(dataset.GetDirectionMatrix().GetData()))
-    elif kind == "RectilinearGrid":
-        coordinates = SubElement(piece, "Coordinates")
-        for axis in "XYZ":
-            _add_numbers(coordinates, axis, numbers_of(getattr(dataset, f"Get{axis}Coordinates")()))
-    else:
-        _add_points(piece, dataset)
-
-
-def _words(numbers: tuple[float, ...]) -> str:
-    return " ".join(map(repr, numbers))

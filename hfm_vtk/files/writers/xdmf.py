@@ -17,7 +17,7 @@ from ...meshes.sampling import points_of
 from .contents import as_unstructured, cell_lists, cell_types, numeric_arrays
 from .format import Format, Steps, existing
 from .hdf5 import new_hdf5
-from .vtk_xml import write_xml
+from .xml_index import write_xml
 
 # VTK's cell type: XDMF's name, and its code in a mixed topology.
 TOPOLOGIES = {
