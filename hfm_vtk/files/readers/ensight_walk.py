@@ -1,4 +1,7 @@
-"""Walking through the sections of EnSight Gold files, unread. VTK takes a cut one for whole, or crashes on it."""
+"""Walking through the sections of EnSight Gold files, to check that they are whole before VTK reads them.
+
+Both of VTK's readers crash on a cut geometry, and give wrong values for a cut variable without a word.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""XDMF 2 and 3. VTK's reader is not used: it leaves includes and sizes to its own parser, unchecked."""
+"""XDMF 2 and 3.
+
+VTK's reader misreads meshio's series and finds no array in a FEniCS checkpoint; meshio's refuses structured grids.
+"""
 
 from __future__ import annotations
 
