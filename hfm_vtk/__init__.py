@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from .core.errors import FitError, HFMError, InputError
     from .data.snapshots import Snapshots
     from .files.reading import read
-    from .frontends.dye_and_flow import animate, plot
     from .frontends.fitting import fit
-    from .frontends.report_page import report
+    from .frontends.plots.dye_and_flow import animate, plot
+    from .frontends.plots.report_page import report
     from .model.model import Model, load
     from .synthetic.spectral import solve_flow
 
@@ -37,12 +37,12 @@ _HOMES = {
     "InputError": "core.errors",
     "Model": "model.model",
     "Snapshots": "data.snapshots",
-    "animate": "frontends.dye_and_flow",
+    "animate": "frontends.plots.dye_and_flow",
     "fit": "frontends.fitting",
     "load": "model.model",
-    "plot": "frontends.dye_and_flow",
+    "plot": "frontends.plots.dye_and_flow",
     "read": "files.reading",
-    "report": "frontends.report_page",
+    "report": "frontends.plots.report_page",
     "solve_flow": "synthetic.spectral",
 }
 

@@ -12,7 +12,7 @@ from series_files import TIMES, assert_dye, box, dye, refusal, write_series
 from hfm_vtk import InputError, read
 from hfm_vtk.data import store
 from hfm_vtk.files.packed import write_packed
-from hfm_vtk.files.readers import archive
+from hfm_vtk.files.readers.arrays import archive
 from hfm_vtk.files.reading import read_meshes
 
 POINTS = np.random.default_rng(0).random((40, 3))

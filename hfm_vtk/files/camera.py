@@ -20,7 +20,7 @@ from ..data.saturation import saturated
 from .finding import open_paths
 from .numbering import patterns
 from .readers import Series, Step
-from .readers.picture import Picture
+from .readers.images.picture import Picture
 
 _COLOURS = {"red": 0, "r": 0, "green": 1, "g": 1, "blue": 2, "b": 2}
 

@@ -14,9 +14,9 @@ from ..core.errors import InputError
 from .numbering import by_number, patterns
 from .readers import SURFACES, Series, format_of, open_file
 
-_TIME_INDEXES = ("pvd", "file_series")
-_SOLVER_RUNS = ("xdmf", "exodus", "ensight", "openfoam")
-_VTK_FILES = ("vtk_xml", "vtk_legacy", "vtk_hdf")
+_TIME_INDEXES = ("vtk.pvd", "vtk.file_series")
+_SOLVER_RUNS = ("solvers.xdmf", "solvers.exodus", "solvers.ensight", "solvers.openfoam")
+_VTK_FILES = ("vtk.xml", "vtk.legacy", "vtk.hdf")
 _NOTES = (".txt", ".xml")
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -83,7 +83,7 @@ def _without_named(files: list[Path], opened: Callable[[Path], Series]) -> list[
     """The files that no other stands for, as a .pvtu does for its pieces and an .xdmf for its .h5."""
     named: set[Path] = set()
     for file in files:
-        if format_of(file) in (*_TIME_INDEXES, *_SOLVER_RUNS, "vtk_xml") and file.resolve() not in named:
+        if format_of(file) in (*_TIME_INDEXES, *_SOLVER_RUNS, "vtk.xml") and file.resolve() not in named:
             named.update(source.resolve() for source in opened(file).sources[1:])
     return [file for file in files if file.resolve() not in named]
 

@@ -29,7 +29,7 @@ def open_time_reader(reader: Any) -> Series:
     """The steps of a PyVista reader, with whatever arrays and patches the user has enabled on it."""
     from ..meshes.sampling import shallow_copy
     from .finding import open_paths
-    from .readers.vtk_common import watching
+    from .readers.vtk.common import watching
 
     path = Path(reader.path)
     if path.suffix.lower() == ".pvd":

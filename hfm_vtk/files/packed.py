@@ -21,7 +21,7 @@ from ..data.snapshots import Snapshots
 from ..geometry.region import Region
 from ..geometry.shapes.shape import checked
 from .readers import Series, Step, damaged
-from .readers.archive import Member
+from .readers.arrays.archive import Member
 
 HEADER = "hfm_vtk_cloud"
 _VERSION = 1

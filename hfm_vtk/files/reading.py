@@ -21,7 +21,7 @@ from .finding import open_paths
 from .in_memory import is_mesh, open_meshes, open_time_reader
 from .numbering import check_one_whole_run
 from .readers import Series, Step
-from .readers.arrays import naming_columns
+from .readers.arrays.named import naming_columns
 
 if TYPE_CHECKING:
     from ..meshes.samples import MeshSampler

@@ -17,7 +17,7 @@ from ..data.known import KnownVelocity
 from ..data.reference import choose_arrays
 from ..geometry.region import Region
 from .readers import Series, Step
-from .readers.archive import members
+from .readers.arrays.archive import members
 
 MOST_MEASUREMENTS = 2_000_000  # Beyond this, each step keeps a random share.
 

@@ -25,29 +25,29 @@ _MESHIO = "msh med inp mesh meshb bdf fem nas off su2 ugrid avs f3grid mdpa h5m 
 EXODUS_MEMBER = re.compile(
     r"(?P<stem>.*\.(?:e|exo|ex2|exii|g|gen))(?P<restart>-s\.?\d+)?(?:\.(?P<count>\d+)\.\d+)?", re.I
 )
-_CHOOSE_THEIR_PARTS = ("openfoam", "exodus", "meshio_formats")
+_CHOOSE_THEIR_PARTS = ("solvers.openfoam", "solvers.exodus", "solvers.meshio_formats")
 _MAX_VALUES_PER_BYTE = 1100  # Deflate cannot pack more.
 
 FORMATS = {
-    ".pvd": "pvd",
-    ".series": "file_series",
-    **dict.fromkeys(_XML + _XML_INDEXES, "vtk_xml"),
-    ".vtk": "vtk_legacy",
-    ".vtkhdf": "vtk_hdf",
-    ".npz": "npz",
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "table"),
-    **dict.fromkeys((".dat", ".tec", ".plt"), "tecplot"),
-    **dict.fromkeys((".h5", ".hdf5", ".hdf"), "hdf5"),
-    ".mat": "matlab",
-    **dict.fromkeys((".tif", ".tiff", ".btf"), "tiff"),
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp", ".jp2"), "image"),
-    **dict.fromkeys((".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".wmv"), "video"),
-    **dict.fromkeys(SURFACES, "surfaces"),
-    **dict.fromkeys((".foam", ".openfoam"), "openfoam"),
-    **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "xdmf"),
-    **dict.fromkeys(_EXODUS, "exodus"),
-    **dict.fromkeys((".case", ".encas"), "ensight"),
-    **{f".{extension}": "meshio_formats" for extension in _MESHIO.split()},
+    ".pvd": "vtk.pvd",
+    ".series": "vtk.file_series",
+    **dict.fromkeys(_XML + _XML_INDEXES, "vtk.xml"),
+    ".vtk": "vtk.legacy",
+    ".vtkhdf": "vtk.hdf",
+    ".npz": "arrays.npz",
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "arrays.table"),
+    **dict.fromkeys((".dat", ".tec", ".plt"), "solvers.tecplot"),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), "arrays.hdf5"),
+    ".mat": "arrays.matlab",
+    **dict.fromkeys((".tif", ".tiff", ".btf"), "images.tiff"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp", ".jp2"), "images.image"),
+    **dict.fromkeys((".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".wmv"), "images.video"),
+    **dict.fromkeys(SURFACES, "vtk.surfaces"),
+    **dict.fromkeys((".foam", ".openfoam"), "solvers.openfoam"),
+    **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "solvers.xdmf"),
+    **dict.fromkeys(_EXODUS, "solvers.exodus"),
+    **dict.fromkeys((".case", ".encas"), "solvers.ensight"),
+    **{f".{extension}": "solvers.meshio_formats" for extension in _MESHIO.split()},
 }
 
 
@@ -72,8 +72,8 @@ def format_of(path: Path) -> str | None:
     """The module that reads a file, by its extension, or a folder that is an OpenFOAM case."""
     if path.is_dir():
         marks = ("system/controlDict", "constant/polyMesh", "processor0/constant")
-        return "openfoam" if any((path / mark).exists() for mark in marks) else None
-    return "exodus" if EXODUS_MEMBER.fullmatch(path.name) else FORMATS.get(path.suffix.lower())
+        return "solvers.openfoam" if any((path / mark).exists() for mark in marks) else None
+    return "solvers.exodus" if EXODUS_MEMBER.fullmatch(path.name) else FORMATS.get(path.suffix.lower())
 
 
 def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = ()) -> Series:

@@ -34,7 +34,7 @@ def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
     from ...model.outputs import WRITTEN
     from ...synthetic.spectral import solve_flow
     from ...training.settings import Settings
-    from ..plots import save_comparison_picture
+    from ..plots.comparison import save_comparison_picture
 
     if training["seconds"] is None and training["steps"] is None:
         training["seconds"] = DEFAULT_SECONDS

@@ -1,0 +1,1 @@
+"""Named arrays and tables, which have no mesh."""

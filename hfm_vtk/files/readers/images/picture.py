@@ -1,0 +1,46 @@
+"""A camera's frame as its file holds it: pixels without coordinates."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from ....core.errors import InputError
+from .. import Series, Step
+
+MOST_PIXELS = 2**27
+COUNTS = "intensity"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Stands for a step's `load`, until a `Camera` gives the pixels a place."""
+
+    path: Path
+    layers: Mapping[str, Callable[[], np.ndarray]]  # Each gives (rows, columns[, channels]), the top row first.
+    colour: bool = True  # Whether any channels are red, green and blue, and not separate signals.
+    rate: float | None = None  # The frames a second that the file states.
+
+    def __call__(self) -> NoReturn:
+        raise InputError(f"{self.path} is an image, which has no coordinates. Give pixel_size= or --pixel-size.")
+
+
+def series_of_frames(
+    path: Path, frames: Sequence[Callable[[], np.ndarray]], colour: bool = True, rate: float | None = None
+) -> Series:
+    labels = [str(path)] if len(frames) == 1 else [f"frame {index} of {path}" for index in range(len(frames))]
+    pictures = [Picture(path, {COUNTS: frame}, colour, rate) for frame in frames]
+    return Series([Step(label, picture) for label, picture in zip(labels, pictures)], [path])
+
+
+def check_frame_size(path: Path, *sides: int) -> None:
+    if math.prod(sides) > MOST_PIXELS:
+        raise InputError(
+            f"{path} claims frames of {' x '.join(map(str, sides))}, above the limit of {MOST_PIXELS:,} pixels. "
+            "If it is not damaged, crop it."
+        )

@@ -1,0 +1,149 @@
+"""TIFF files and stacks, ImageJ's and OME's too, a page at a time through tifffile."""
+
+from __future__ import annotations
+
+import logging
+import math
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from ....core.errors import InputError
+from .. import Series, as_damage, damaged
+from .picture import check_frame_size, series_of_frames
+
+Load = Callable[[], np.ndarray]
+_MOST_CHANNELS = 4
+
+
+@contextmanager
+def _guard(path: Path) -> Iterator[None]:
+    """tifffile logs what it finds wrong and carries on, so this module checks for itself."""
+    logger = logging.getLogger("tifffile")
+    before, logger.disabled = logger.disabled, True
+    try:
+        with as_damage(path, Exception):  # Each codec has errors of its own.
+            yield
+    finally:
+        logger.disabled = before
+
+
+def open_series(path: Path) -> Series:
+    # An OME series may name other files. They are read in their own right, if the user names them.
+    with _guard(path), tifffile.TiffFile(path, _multifile=False) as tiff:
+        check_frame_size(path, tiff.pages.first.imagewidth, tiff.pages.first.imagelength)
+        _check_complete(path, tiff)
+        stacks = [stack for stack in tiff.series if not stack.keyframe.is_reduced] or tiff.series
+        if stacks[0].kind == "ome" and len(stacks) > 1 and _outer_axes(path, stacks[0])[0].strip("C"):
+            raise InputError(f"{path} holds {len(stacks)} separate series, such as stage positions. Export one.")
+        frames = [frame for stack in stacks for frame in _frames(path, tiff, stack)]
+        interval = (tiff.imagej_metadata or {}).get("finterval")
+        colour = stacks[0].keyframe.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
+        colour = colour and "C" not in _outer_axes(path, stacks[0])[0]
+        return series_of_frames(path, frames, colour, 1 / interval if interval else None)
+
+
+def _check_complete(path: Path, tiff: Any) -> None:
+    """The chain of pages must end, and as many images be there as ImageJ or tifffile announced."""
+    pages = len(tiff.pages)
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    if struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))[0]:
+        raise damaged(path, f"it breaks off after page {pages}")
+    announced = (tiff.imagej_metadata or {}).get("images", 1)
+    # Above 4 GB ImageJ lists only the first page, and the others follow it.
+    if (
+        announced > pages
+        and announced * tiff.pages.first.nbytes + tiff.pages.first.dataoffsets[0] > path.stat().st_size
+    ):
+        raise damaged(path, f"it lacks some of its {announced:,} images")
+
+
+def _outer_axes(path: Path, stack: Any) -> tuple[str, list[int]]:
+    """The letters and lengths of the axes that run from page to page."""
+    long = [(letter, size) for letter, size in zip(stack.axes, stack.shape) if size > 1]
+    outer = long[: len(long) - sum(size > 1 for size in stack.keyframe.shape)]
+    axes, shape = "".join(letter for letter, _ in outer), [size for _, size in outer]
+    # Writers call the frames of an unlabelled stack channels. True channels are few, and in one file of many.
+    if axes == "C" and (shape[0] > _MOST_CHANNELS or not any(map(str.isdigit, path.stem))):
+        return "T", shape
+    return axes, shape
+
+
+def _frames(path: Path, tiff: Any, stack: Any) -> list[Load]:
+    page = stack.keyframe
+    check_frame_size(path, page.imagewidth, page.imagelength, page.imagedepth)
+    axes, shape = _outer_axes(path, stack)
+    planes = _planes(path, tiff, stack)
+    if stack.kind == "shaped" and stack.axes == "SYX":
+        # tifffile itself saves a stack of three or four frames as the colours of one.
+        return [partial(_sample, planes[0], index) for index in range(stack.shape[0])]
+    if len(axes.replace("C", "")) > 1 or page.imagedepth > 1:
+        raise InputError(
+            f"{path} has the axes {stack.axes}, shaped {stack.shape}: more than one plane at each time. "
+            "Export one plane, or save the volumes as HDF5 with the coordinates x, y and z."
+        )
+    index = np.arange(len(planes)).reshape(shape)
+    groups = (
+        np.moveaxis(index, axes.index("C"), -1).reshape(-1, shape[axes.index("C")])
+        if "C" in axes
+        else index.reshape(-1, 1)
+    )
+    frames = [[planes[plane] for plane in group] for group in groups]
+    here = [number for number, frame in enumerate(frames) if None not in frame]
+    spans_files = stack.kind in ("ome", "mmstack") and (len(tiff.pages) < len(planes))
+    if not here or len(here) != (here[-1] - here[0] + 1 if spans_files else len(frames)):
+        raise damaged(path, f"it holds {len(here)} of its {len(frames)} frames")
+    return [frames[number][0] if "C" not in axes else partial(_merged, frames[number]) for number in here]
+
+
+def _planes(path: Path, tiff: Any, stack: Any) -> list[Any]:
+    """A loader for each page of a stack, and None for one that is not in this file."""
+    key, size = stack.keyframe, path.stat().st_size
+    count = math.prod(stack.shape) // math.prod(key.shape)
+    if count > size:
+        raise damaged(path, f"it claims {count:,} images")
+    if stack.is_truncated:
+        if key.dataoffsets[0] + count * key.nbytes > size:
+            raise damaged(path, f"it lacks some of its {count:,} images")
+        kind = key.dtype.newbyteorder(tiff.byteorder)
+        return [partial(_raw_plane, path, key, kind, key.dataoffsets[0] + k * key.nbytes) for k in range(count)]
+    pages = list(stack.pages)
+    for page in filter(None, pages):
+        if not all(page.databytecounts) or max(map(sum, zip(page.dataoffsets, page.databytecounts))) > size:
+            raise damaged(path, "the pixels of a page are missing")
+    return [page and partial(_plane, path, page) for page in pages] + [None] * (count - len(pages))
+
+
+def _plane(path: Path, page: Any) -> np.ndarray:
+    # The file is open only during each read, so that a series may have any number of them.
+    with _guard(path):
+        page.parent.filehandle.open()
+        try:
+            return _channels_last(page.asarray(maxworkers=1), page.keyframe)
+        finally:
+            page.parent.filehandle.close()
+
+
+def _raw_plane(path: Path, key: Any, kind: np.dtype, offset: int) -> np.ndarray:
+    with _guard(path):
+        pixels = np.fromfile(path, kind, math.prod(key.shape), offset=offset).reshape(key.shape)
+    return _channels_last(pixels.astype(key.dtype, copy=False), key)
+
+
+def _channels_last(pixels: np.ndarray, key: Any) -> np.ndarray:
+    pixels = pixels.reshape(key.shape)
+    return np.moveaxis(pixels, 0, -1) if key.axes[0] == "S" else pixels
+
+
+def _sample(plane: Load, index: int) -> np.ndarray:
+    return plane()[..., index]
+
+
+def _merged(planes: list[Load]) -> np.ndarray:
+    return np.dstack([plane() for plane in planes])

@@ -1,0 +1,1 @@
+"""VTK's own formats, ParaView's indexes of them, and surfaces."""
