@@ -1,5 +1,7 @@
 """Fits that use what else is known: walls, measured velocities, steadiness, a camera, a long record."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import pyvista as pv
@@ -64,7 +66,7 @@ def drifting_pattern(time):
 def test_a_cameras_uneven_lighting_does_not_turn_into_velocity():
     times, light = np.linspace(0, 1.5, 21), np.exp(-2 * ((X - 0.3) ** 2 + (Y - 0.6) ** 2))
     snapshots = hfm_vtk.Snapshots.from_arrays(times, POINTS, [50 * light * drifting_pattern(t) for t in times])
-    snapshots.black_level = 0.0
+    snapshots = replace(snapshots, black_level=0.0)
     assert error(fit(snapshots, 0.01, 0), 0.7, [1, 0.3]) < 0.05
 
 
@@ -113,7 +115,7 @@ def test_steps_never_visit_the_host(monkeypatch):
     monkeypatch.setattr(device, "CpuBackend", device.TorchBackend)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     snapshots = exact_snapshots(2)
-    snapshots.black_level = -2.0
+    snapshots = replace(snapshots, black_level=-2.0)
     fit(snapshots, steps=3, wall=pv.Line((0, 0, 0), (1, 0, 0)), device="cpu")
     assert visits.count > 1000
     assert visits.seen == set()

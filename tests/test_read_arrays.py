@@ -11,7 +11,7 @@ from series_files import TIMES, assert_dye, dye, refusal
 from hfm_vtk import read
 from hfm_vtk.data import store
 from hfm_vtk.files.readers.arrays import hdf5_arrays
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 from hfm_vtk.meshes.references import references_in
 
 POINTS = np.random.default_rng(0).random((30, 3))

@@ -13,7 +13,7 @@ from hfm_vtk import InputError, read
 from hfm_vtk.data import store
 from hfm_vtk.files.packed import write_packed
 from hfm_vtk.files.readers.arrays import archive
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 
 POINTS = np.random.default_rng(0).random((40, 3))
 VALUES = np.array([dye(POINTS, time) for time in TIMES])

@@ -8,7 +8,7 @@ from series_files import TIMES, assert_dye, box, dye, refusal
 from solver_files import foam_field, foam_file, foam_list, hexahedra, write_foam
 
 from hfm_vtk import read
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 
 BOX = box(5, 4, 3)
 

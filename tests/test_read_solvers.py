@@ -18,7 +18,7 @@ from test_read_xdmf import MESH, collection, scalar, write_xdmf
 
 from hfm_vtk import read
 from hfm_vtk.files import writing
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 
 BOX = box(5, 4, 3)
 

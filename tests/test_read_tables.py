@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from series_files import TIMES, assert_dye, box, dye, refusal
 
 from hfm_vtk import read
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 
 POINTS = np.random.default_rng(0).random((20, 3)) * [1, 1, 0]
 ROWS = np.array([[time, *point[:2], dye(point, time)] for time in TIMES for point in POINTS])

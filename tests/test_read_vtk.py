@@ -14,7 +14,7 @@ from vtkmodules.vtkIOHDF import vtkHDFWriter
 
 from hfm_vtk import read
 from hfm_vtk.files.numbering import by_number
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 
 IMAGE = box(5, 4, 1)
 GRID = IMAGE.cast_to_unstructured_grid()

@@ -9,7 +9,7 @@ from series_files import TIMES, assert_dye, box, dye, dyed, refusal
 from vtkmodules.vtkIOXdmf2 import vtkXdmfWriter
 
 from hfm_vtk import read
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 from hfm_vtk.files.writing import write_series
 
 PLANE = box(5, 4, 1).triangulate()

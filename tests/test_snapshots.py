@@ -11,6 +11,7 @@ from hfm_vtk import InputError, Snapshots
 from hfm_vtk.data import store
 from hfm_vtk.data.layout import Layout, Samples
 from hfm_vtk.data.names import choose_array
+from hfm_vtk.data.sampled import Sampled
 
 POINTS = np.random.default_rng(0).random((60, 2))
 
@@ -66,7 +67,7 @@ def test_only_steps_beyond_the_cache_are_read_again(monkeypatch, room, loads):
         asked.append(step)
         return Samples(layout, values(step), step)
 
-    for snapshot in Snapshots(sample, list("0123456789"), name="the data"):
+    for snapshot in Snapshots(Sampled.of(sample, list("0123456789"), "the data")):
         assert np.array_equal(snapshot.concentration, values(snapshot.time))
         assert snapshot.points is layout.points
     assert len(asked) == loads
@@ -82,8 +83,8 @@ def test_a_fits_draw_is_not_read_again_and_does_not_depend_on_the_cache(monkeypa
         return Samples(layout, POINTS[:, 0] + step, step)
 
     def draws():
-        snapshots = Snapshots(sample, list("0123456789"), name="the data")
-        return [snapshots.draw(step, count) for step in range(10)]
+        snapshots = Snapshots(Sampled.of(sample, list("0123456789"), "the data"))
+        return [snapshots.samples.draw(step, count) for step in range(10)]
 
     cached = draws()
     asked.clear()

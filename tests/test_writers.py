@@ -15,7 +15,7 @@ from vtkmodules.vtkCommonCore import vtkBitArray
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
 from hfm_vtk import InputError
-from hfm_vtk.files.reading import read_meshes
+from hfm_vtk.files.sources import read_meshes
 from hfm_vtk.files.writing import check_output, write_series
 
 TIMES = [3600.00002, 3600.00004, 3600.1 + 1e-9]

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import copy
 import os
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..data.known import KnownVelocity
 from ..data.snapshots import Snapshots
 from ..geometry.cuts import shape_within, shape_within_bounds, time_range_in
 from ..geometry.region import Region, Shape
-from ..geometry.wall import wetted_points
 from .in_memory import is_mesh
-from .velocities import read_velocities
+from .sources import read_meshes
+from .velocities import open_velocities, read_velocities
 
 
 def with_conditions(
@@ -32,48 +31,72 @@ def with_conditions(
     """New snapshots, cut to a region and a range of time, that know their walls and measured velocities."""
     if velocity is None and velocity_array is not None:
         raise InputError("--velocity-array names an array of the measured velocity. Give its file with --velocity.")
-    snapshots = copy.copy(snapshots)
-    if steady and not snapshots.steady:
-        snapshots.region, snapshots.steady = snapshots.region.as_steady(), True
+    snapshots = replace(snapshots, steady=True) if steady else snapshots
     if time_range is not None:
         snapshots = snapshots.between(*time_range_in(time_range))
     if region is not None:
         shape, label, sources = _read_cut(region, snapshots.region)
-        snapshots = snapshots.within(shape, label)
-        snapshots.sources += sources
+        snapshots = _knowing(snapshots.within(shape, label), [], sources)
     if wall is not None:
-        from ..meshes.walls import wall_of
-
-        mesh, label, sources = read_geometry(wall, "wall")
-        points = wetted_points(wall_of(mesh, snapshots.region, label), snapshots.region)
-        snapshots.known += (KnownVelocity(points, None, np.zeros_like(points)),)
-        snapshots.sources += sources
+        snapshots = _knowing(snapshots, *_read_walls(wall, snapshots.region))
     for source in [] if velocity is None else velocity if isinstance(velocity, (list, tuple)) else [velocity]:
-        measured, sources = read_velocities(source, velocity_array, snapshots.region)
-        snapshots.known += (measured,)
-        snapshots.sources += sources
+        series, label = open_velocities(source)
+        measured = read_velocities(series, label, velocity_array, snapshots.region)
+        snapshots = _knowing(snapshots, [measured], tuple(series.sources))
     return snapshots
+
+
+def _knowing(snapshots: Snapshots, known: list[KnownVelocity], sources: tuple[Path, ...]) -> Snapshots:
+    return replace(snapshots, known=(*snapshots.known, *known), sources=snapshots.sources + sources)
+
+
+class _Geometry(NamedTuple):
+    at_rest: Any  # all the parts that stand still, as one mesh; None if there are none
+    moving: list[Any]  # series of meshes
+    label: str  # what messages call it
+    sources: tuple[Path, ...]
+
+
+def _read_walls(source: Any, region: Region) -> tuple[list[KnownVelocity], tuple[Path, ...]]:
+    from ..meshes.moving_walls import moving_wall, wall_at_rest
+
+    at_rest, moving, label, sources = _geometry(source, "wall")
+    known = [] if at_rest is None else [wall_at_rest(at_rest, region, label)]
+    return known + [moving_wall(series, region, label) for series in moving], sources
 
 
 def read_geometry(source: Any, name: str) -> tuple[Any, str, tuple[Path, ...]]:
     """A mesh, a file or a list of them as one mesh, what messages call it, and the files read."""
+    at_rest, moving, label, sources = _geometry(source, name)
+    if moving:
+        raise InputError(
+            f"{label} moves, and here it has to stand still. Give one of its steps. "
+            "For the stresses on a wall that moves, use `predict --mesh WALL --fields wall_shear_stress,pressure`."
+        )
+    return at_rest, label, sources
+
+
+def _geometry(source: Any, name: str) -> _Geometry:
+    from ..meshes.moving_walls import moves
+
     if is_mesh(source):
-        return source, f"The {name}", ()
+        return _Geometry(source, [], f"The {name}", ())
+    if hasattr(source, "times"):  # a series that is open already, as ParaView's is
+        return _Geometry(None, [source], f"The {name}", ()) if moves(source) else _geometry(source[0], name)
     import pyvista as pv
 
-    from .reading import read_meshes
-
-    if isinstance(source, (str, os.PathLike)):
+    if isinstance(source, (str, os.PathLike)) or hasattr(source, "time_values"):
         meshes = read_meshes(source)
         # Files that a pattern or a folder gives are parts, unless their times make them steps.
-        mesh = pv.MultiBlock(meshes[:]) if meshes.times is None and len(meshes) > 1 else meshes[0]
-        return mesh, f"The {name} {source}", meshes.sources
+        found = _geometry(pv.MultiBlock(meshes[:]) if meshes.times is None and len(meshes) > 1 else meshes, name)
+        return found._replace(label=f"The {name} {getattr(source, 'path', source)}", sources=meshes.sources)
     if not isinstance(source, (list, tuple)) or not source:
         raise InputError(f"The {name} is {source!r:.40}. Give a mesh, a file, or a list of them.")
     if len(source) == 1:
-        return read_geometry(source[0], name)
-    parts, _, sources = zip(*(read_geometry(item, name) for item in source))
-    return pv.MultiBlock(list(parts)), f"The {name}", sum(sources, ())
+        return _geometry(source[0], name)
+    parts, moving, _, sources = zip(*(_geometry(item, name) for item in source))
+    at_rest = [part for part in parts if part is not None]
+    return _Geometry(pv.MultiBlock(at_rest) if at_rest else None, [*chain(*moving)], f"The {name}", sum(sources, ()))
 
 
 def _read_cut(source: Any, region: Region) -> tuple[Shape, str, tuple[Path, ...]]:

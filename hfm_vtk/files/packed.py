@@ -24,7 +24,7 @@ from .readers import Series, Step, damaged
 from .readers.arrays.archive import Member
 
 HEADER = "hfm_vtk_cloud"
-_VERSION = 1
+_VERSION = 2  # is needed only without a scalar
 _REGION = "region/"
 
 
@@ -48,7 +48,7 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
     points_at: list[int] = []
     last = None
     for step in range(len(snapshots)):
-        points, values = snapshots.with_gaps(step)
+        points, values = snapshots.samples.with_gaps(step)
         if points is last:
             points_at.append(points_at[-1])
         else:
@@ -56,7 +56,8 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
             points_at.append(step)
             yield f"points/{step}", last
         yield f"values/{step}", _compact(values)
-    header = {"version": _VERSION, "array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
+    header: dict[str, object] = {"array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
+    header.update(version=1 if snapshots.has_scalar else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
     yield HEADER, np.array(json.dumps({**header, "black_level": snapshots.black_level}))
 
 
@@ -93,7 +94,8 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
         ]
         stored = {name[len(_REGION) :]: array[...] for name, array in arrays.items() if name.startswith(_REGION)}
         black = None if header.get("black_level") is None else float(header["black_level"])
-        return Series(steps, [path], Region.from_arrays(stored), black_level=black, known=list(_known(arrays)))
+        series = Series(steps, [path], Region.from_arrays(stored), black_level=black, known=list(_known(arrays)))
+        return series._replace(timed=bool(header.get("timed", True)), has_scalar=bool(header.get("scalar", True)))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:

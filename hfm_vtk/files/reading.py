@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,23 +13,23 @@ from ..core.errors import InputError
 from ..data.cloud import Cloud, CloudSampler
 from ..data.layout import Samples
 from ..data.names import ArrayChoice
+from ..data.sampled import Sampled
 from ..data.snapshots import Snapshots
 from ..data.times import Clock
 from .camera import Camera
 from .conditions import with_conditions
-from .finding import open_paths
-from .in_memory import is_mesh, open_meshes, open_time_reader
 from .numbering import check_one_whole_run
-from .readers import Series, Step
+from .readers import Step
 from .readers.arrays.named import naming_columns
+from .sources import open_source
+from .velocity_alone import read_velocity_alone
 
 if TYPE_CHECKING:
     from ..meshes.samples import MeshSampler
-    from .mesh_series import MeshSeries
 
 
 def read(
-    source: Any,
+    source: Any = None,
     *,
     array: str | None = None,
     dt: float | None = None,
@@ -54,6 +54,7 @@ def read(
 
     Args:
         source: A file, a folder, a pattern, a list of paths, a list of meshes, or a PyVista reader with times.
+            None if there is only `velocity`.
         array: The concentration's name. By default the only scalar, or the only one with a usual name.
         dt: The time between snapshots, in place of any stored times.
         t0: The time of the first snapshot.
@@ -67,6 +68,7 @@ def read(
         mask: An image or an array, white or true where there is fluid.
         saturation: The count from which pixels are dropped, where it is not a sensor's full scale.
         wall: A no-slip wall as a mesh, a file or a list of them: a surface, or a curve in 2D.
+            A series of meshes with times is a wall that moves.
         velocity: Measured velocities as a file, a mesh, a dict of arrays or a list of them.
         velocity_array: Their array, or components as in "u,v", if the names are unusual.
         region: The part to keep: bounds as xmin, xmax, ymin, ymax[, zmin, zmax], or a closed surface or curve.
@@ -75,6 +77,21 @@ def read(
     """
     clock = Clock(dt, t0)
     camera = Camera(pixel_size, channel, background, bool(dark_dye), binning, mask, saturation)
+    conditions: dict[str, Any] = {
+        "wall": wall,
+        "velocity_array": velocity_array,
+        "region": region,
+        "time_range": time_range,
+    }
+    if source is None:
+        if velocity is None or (isinstance(velocity, (list, tuple)) and not velocity):
+            raise InputError("There is nothing to fit. Give snapshots of a concentration, or velocities as --velocity.")
+        if camera != Camera() or array is not None or times is not None:
+            raise InputError("There is no dye, so --array, times= and a camera's options do not apply. Leave them out.")
+        first, *others = velocity if isinstance(velocity, (list, tuple)) else [velocity]
+        with naming_columns(columns):
+            snapshots = read_velocity_alone(first, velocity_array, clock, bool(steady))
+        return with_conditions(snapshots, velocity=others, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)
     series = camera.develop(series, name, timed=dt is not None or times is not None or steady)
@@ -85,49 +102,19 @@ def read(
         files = {str(source): source for source in series.sources}
         check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
     sampler = _Sampler(steps, choice)
+    stored, steady = series.region, bool(steady or (series.region and series.region.steady))
+    labels, frame = [step.label for step in steps], stored.frame if stored else None
+    samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame)
     snapshots = Snapshots(
-        sampler.samples,
-        [step.label for step in steps],
-        name=name,
-        choice=sampler.choice,
-        clock=clock,
-        sources=dict.fromkeys(series.sources),
-        mesh=sampler.mesh,
-        region=series.region,
-        known=series.known,
+        samples if series.timed or dt is not None else replace(samples, timed=False),
+        black_level=series.black_level,
         steady=steady,
+        has_scalar=series.has_scalar,
+        sources=tuple(dict.fromkeys(series.sources)),
+        mesh_of=sampler.mesh,
     )
-    snapshots.black_level = series.black_level
-    return with_conditions(
-        snapshots, wall=wall, velocity=velocity, velocity_array=velocity_array, region=region, time_range=time_range
-    )
-
-
-def read_meshes(source: Any, *, columns: Any = None, pixel_size: float | None = None) -> MeshSeries:
-    """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays."""
-    from .mesh_series import MeshSeries
-
-    with naming_columns(columns):
-        series, name = open_source(source)
-    return MeshSeries(Camera(pixel_size).develop(series, name))
-
-
-def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:
-    """The steps of a source, and what messages call it."""
-    if hasattr(source, "time_values"):
-        series, name = open_time_reader(source), str(source.path)
-    else:
-        # A MultiBlock is a sequence too, but of the blocks of one step, unless times say otherwise.
-        single = isinstance(source, str) or not isinstance(source, Iterable) or (is_mesh(source) and not keep_order)
-        items = [source] if single else list(source)
-        if items and all(isinstance(item, (str, os.PathLike)) for item in items):
-            series = open_paths(items, keep_order)
-            name = str(items[0]) if len(items) == 1 else f"the series from {series.sources[0]}"
-        else:
-            series, name = open_meshes(items), "the list of meshes"
-    if not series.steps:
-        raise InputError(f"{name} holds no snapshots. Give a series of at least two.")
-    return series, name
+    snapshots = snapshots.in_stored_region(stored, series.known) if stored else snapshots
+    return with_conditions(snapshots, velocity=velocity, **conditions)
 
 
 def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:

@@ -18,18 +18,23 @@ from ..data.reference import choose_arrays
 from ..geometry.region import Region
 from .readers import Series, Step
 from .readers.arrays.archive import members
+from .sources import open_source
 
 MOST_MEASUREMENTS = 2_000_000  # Beyond this, each step keeps a random share.
 
 
-def read_velocities(source: Any, array: str | None, region: Region) -> tuple[KnownVelocity, tuple[Path, ...]]:
-    """The measurements within the region and its time span, and the files read."""
-    is_path = isinstance(source, (str, os.PathLike))
-    label = f"The velocity in {source}" if is_path else "The velocity"
-    series = _open(source, label)
+def open_velocities(source: Any) -> tuple[Series, str]:
+    """The steps, and what messages call them."""
+    label = f"The velocity in {source}" if isinstance(source, (str, os.PathLike)) else "The velocity"
+    return _open(source, label), label
+
+
+def read_velocities(series: Series, label: str, array: str | None, region: Region) -> KnownVelocity:
+    """The measurements within the region and its time span."""
     rng, parts = np.random.default_rng(0), []
     for step in series.steps:
-        for points, time, velocity in _measurements(step, array, region):
+        for points, time, velocity in measurements(step, array):
+            velocity = _without_padding(points, velocity, region)
             if time is None and len(series.steps) > 1 and not region.steady:
                 raise InputError(f"{label} has {len(series.steps)} steps but no times. Store the time of each.")
             inside = region.contains(points, region.time_span[0] if time is None else time)
@@ -42,12 +47,10 @@ def read_velocities(source: Any, array: str | None, region: Region) -> tuple[Kno
     velocity[~np.isfinite(velocity)] = np.nan
     _check_components(velocity, region, label)
     always = region.steady or np.isnan(times).all()
-    return KnownVelocity(points, None if always else times, velocity), tuple(series.sources)
+    return KnownVelocity(points, None if always else times, velocity)
 
 
 def _open(source: Any, label: str) -> Series:
-    from .reading import open_source
-
     if isinstance(source, Mapping):
         return Series(_steps_in({name: np.asarray(array) for name, array in source.items()}, label))
     if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".npz" and Path(source).is_file():
@@ -76,9 +79,7 @@ def _with_lone_probe_as_rows(arrays: Mapping[str, Any]) -> Mapping[str, Any]:
     return rows
 
 
-def _measurements(
-    step: Step, array: str | None, region: Region
-) -> Iterator[tuple[np.ndarray, float | None, np.ndarray]]:
+def measurements(step: Step, array: str | None) -> Iterator[tuple[np.ndarray, float | None, np.ndarray]]:
     """The points, time and velocity of a step."""
     data, names = step.load(), {"velocity": array}
     if isinstance(data, Cloud):
@@ -88,14 +89,13 @@ def _measurements(
         for axis, name in enumerate(choose_arrays(components, names, step.label, only=names)["velocity"]):
             if name is not None:
                 velocity[:, axis : axis + components[name]] = data.columns[name].load().reshape(len(points), -1)
-        yield points, step.time, _without_padding(points, velocity, region)
+        yield points, step.time, velocity
     else:
         from ..meshes.references import references_in
         from ..meshes.samples import stored_time
 
         for found in references_in(data, 0.0, names, step.label, only=names):
-            velocity = _without_padding(found.points, found.fields["velocity"], region)
-            yield found.points, stored_time(data) if step.time is None else step.time, velocity
+            yield found.points, stored_time(data) if step.time is None else step.time, found.fields["velocity"]
 
 
 def _without_padding(points: np.ndarray, velocity: np.ndarray, region: Region) -> np.ndarray:

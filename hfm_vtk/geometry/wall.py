@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from .shapes.mesh import facet_normals, unit
 # by the first few: a mask has steps, and a drawing is rounder than the mesh made from it.
 _NEAR = (1e-5, 1e-4, 1e-3, 5e-3, 0.02)
 _FAR = (0.05, 0.15)
-_NO_SLIP_POINTS = {2: 10_000, 3: 100_000}
 _SPECK = 0.002  # of the region's length; metres for millimetres give half of this
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -49,17 +49,15 @@ class Patches(NamedTuple):
         return Patches(*(array[rows] for array in self))
 
 
-def wetted_points(wall: Wall, region: Region) -> np.ndarray:
-    """Points spread evenly by area over the part of the wall that is in or at the edge of the region."""
-    count = _NO_SLIP_POINTS[region.frame.dimension]
+def wetted_patches(wall: Wall, region: Region, count: int, times: Iterable[float]) -> Patches:
+    """Spread evenly by area over the part of the wall that is in or at the edge of the region at any of these times."""
     patches = patches_of(wall, region, count)
-    times = region.times_of_shapes[:: len(region.times_of_shapes) // 5 + 1]
     patches = patches.take(np.any([wetted(patches, region, time) for time in times], axis=0))
-    check_wetted(patches, region, wall.label)
+    if not len(patches.points):
+        return patches
     # Every facet has a patch, however small it is, so the small ones are thinned.
     spacing = max(np.average(patches.areas, weights=patches.areas), patches.areas.sum() / count)
-    points = patches.points[np.diff(np.r_[0, np.cumsum(patches.areas)] // spacing) > 0]
-    return points
+    return patches.take(np.diff(np.r_[0, np.cumsum(patches.areas)] // spacing) > 0)
 
 
 def check_wetted(patches: Patches, region: Region, label: str) -> None:

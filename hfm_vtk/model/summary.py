@@ -38,12 +38,13 @@ def summarise(facts: dict[str, Any]) -> str:
     residuals = ", ".join(f"{name} {share:.1%}" for name, share in facts["residuals"].items())
     error = facts["expected_error"]
     where = "along the flow's paths" if "tiles" in facts else "on held-out samples"
+    data = "concentration's spread" if "diffusivity" in facts else "speed"
     rows = [
         ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
         ("Fluid", ", ".join(_coefficient(name, facts) for name in PARAMETERS if name in facts)),
         ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts.get("diffusivity"))),
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
-        ("Misfit", f"{facts['misfit']:.1%} of the concentration's spread, {where}"),
+        ("Misfit", f"{facts['misfit']:.1%} of the {data}, {where}"),
         ("Residuals", f"{residuals} of the size of their terms"),
         (
             "Expected error",

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..core.errors import InputError
 from ..geometry.cuts import time_range_in
+from ..geometry.region import Region
 from ..geometry.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
 from ..geometry.wall_sides import FacingWall, facing_fluid
 from ..meshes.sampling import with_fields
@@ -16,13 +17,25 @@ from ..meshes.walls import is_wall, nearest_vertices, wall_of
 from ..physics.rheology import thickening
 from .coverage import check_times
 from .outputs import not_a_wall
-from .pressure import positive
-
-if TYPE_CHECKING:
-    from .model import Model
+from .pressure import PressureScale, positive
 
 _FORCE_PATCHES = {2: 4000, 3: 12_000}
 _DYE_TIMES = 8
+
+
+class Flow(Protocol):
+    """What is needed of a model."""
+
+    region: Region
+    times: np.ndarray
+    parameters: dict[str, Any]
+    pressure_scale: PressureScale
+
+    def evaluate(self, points: np.ndarray, time: float, names: Sequence[str]) -> dict[str, np.ndarray]: ...
+
+    def predict_where(
+        self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
+    ) -> dict[str, np.ndarray]: ...
 
 
 class Forces(NamedTuple):
@@ -69,11 +82,11 @@ def _direction(vector: Any, name: str) -> np.ndarray:
     return np.append(vector, 0)[:3] / length
 
 
-def forces_on(model: Model, mesh: Any, times: Iterable[float], label: str) -> Forces:
+def forces_on(model: Flow, mesh: Any, times: Iterable[float], label: str) -> Forces:
     region, times = model.region, np.array(list(times), float)
     check_times(region, times)
     wall = _facing(model, wall_of(mesh, region, label)).wall
-    every_patch = patches_of(wall, region, _FORCE_PATCHES[model.dimension])
+    every_patch = patches_of(wall, region, _FORCE_PATCHES[region.frame.dimension])
     pressure, viscous = np.empty((2, len(times), 3))
     for step, time in enumerate(times.tolist()):
         if not step or region.moves:
@@ -85,7 +98,7 @@ def forces_on(model: Model, mesh: Any, times: Iterable[float], label: str) -> Fo
     return Forces(times, pressure, viscous, model.pressure_scale.factor, region.frame.axes)
 
 
-def sample_wall(model: Model, mesh: Any, time: float, names: Sequence[str]) -> Any:
+def sample_wall(model: Flow, mesh: Any, time: float, names: Sequence[str]) -> Any:
     def evaluate(points: np.ndarray) -> dict[str, np.ndarray]:
         valid = model.region.contains(points, time)
         # Slices come this way too, and need no normals.
@@ -101,7 +114,7 @@ def sample_wall(model: Model, mesh: Any, time: float, names: Sequence[str]) -> A
     return with_fields(mesh, evaluate)
 
 
-def average_shear(model: Model, mesh: Any, time_range: Any, label: str) -> Any:
+def average_shear(model: Flow, mesh: Any, time_range: Any, label: str) -> Any:
     """The mesh with the means over time, by the trapezoidal rule at the snapshots' times and the range's ends."""
     if not is_wall(mesh, model.region):
         raise not_a_wall(label)
@@ -134,7 +147,7 @@ def average_shear(model: Model, mesh: Any, time_range: Any, label: str) -> Any:
 class _WallPoints:
     """The points of a wall's mesh, with their normals into the fluid."""
 
-    def __init__(self, model: Model, mesh: Any, points: np.ndarray, label: str = "The wall") -> None:
+    def __init__(self, model: Flow, mesh: Any, points: np.ndarray, label: str = "The wall") -> None:
         self._model, self._points = model, points
         frame = model.region.frame
         self._normals, self._at_edge = np.full(points.shape, np.nan), np.zeros(len(points), bool)
@@ -159,14 +172,14 @@ class _WallPoints:
         return traction - (traction * self._normals).sum(1, keepdims=True) * self._normals
 
 
-def _traction(model: Model, gradient: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    viscosity = model.viscosity * model.pressure_scale.factor
-    if model.shear_thinning:
-        viscosity = viscosity * thickening(gradient.transpose(1, 2, 0), model.shear_thinning)[:, None]
+def _traction(model: Flow, gradient: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    viscosity = model.parameters["viscosity"] * model.pressure_scale.factor
+    if law := model.parameters.get("shear_thinning"):
+        viscosity = viscosity * thickening(gradient.transpose(1, 2, 0), law)[:, None]
     return viscosity * np.einsum("nij,nj->ni", gradient + gradient.swapaxes(1, 2), normals)
 
 
-def _facing(model: Model, wall: Wall) -> FacingWall:
+def _facing(model: Flow, wall: Wall) -> FacingWall:
     def dye_change(points: np.ndarray) -> np.ndarray:
         times = np.linspace(*model.region.time_span, _DYE_TIMES).tolist()
         dye = np.array([model.evaluate(points, time, ["concentration"])["concentration"] for time in times])

@@ -31,7 +31,7 @@ class Window:
         inputs, has_dye = scales.inputs(points, seen), scales.steady or abs(time - seen) < 0.1 * scales.duration
         for name, field in FURTHER_FIELDS.items():
             if name in names and field.network in self.networks:
-                values = self._run(field.network, inputs)[0] * field.units.of(scales)
+                values = field.through(self._run(field.network, inputs)[0]) * field.units.of(scales)
                 fields[name] = values @ scales.axes if field.vector else values[:, 0]
         if "concentration" in names and not (has_dye and "dye" in self.networks):
             fields["concentration"] = np.full(len(points), np.nan)

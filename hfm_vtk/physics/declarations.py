@@ -29,6 +29,9 @@ class Field(NamedTuple):
     derivatives: bool = True
     steady: bool = False
     like: str | None = None  # "speed" or "pressure", if its size is to follow theirs as the fit finds them
+    through: Callable[[Array], Array] = lambda output: (
+        output
+    )  # from the outputs to its values, if it has no derivatives
     meaning: str | None = None  # if users can ask a model for it
 
 
@@ -50,5 +53,7 @@ class Effect:
     equations: tuple[Equation, ...] = ()
     # For each equation, its terms by name. They add up to its residual, and replace any earlier ones of their name.
     terms: Mapping[str, Callable[[State], Mapping[str, Array]]] = field(default_factory=dict)
+    # Added to the loss at each point, with the weights of their names in the table of constants.
+    penalties: Mapping[str, Callable[[State], Array]] = field(default_factory=dict)
     # What the terms are to see in place of a field.
     corrections: Mapping[str, Callable[[State], Array]] = field(default_factory=dict)

@@ -7,11 +7,24 @@ from .forcing import FORCING
 from .lighting import LIGHTING
 from .navier_stokes import NAVIER_STOKES
 from .rheology import SHEAR_THINNING
+from .sources import DECAY, SOURCES
 from .steadiness import STEADINESS
 from .thin_layers import DRAG, PLATES
 from .transport import TRANSPORT
 
-EFFECTS = (TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS, BUOYANCY, PLATES, DRAG, FORCING, SHEAR_THINNING)
+EFFECTS = (
+    TRANSPORT,
+    NAVIER_STOKES,
+    LIGHTING,
+    STEADINESS,
+    BUOYANCY,
+    PLATES,
+    DRAG,
+    FORCING,
+    SHEAR_THINNING,
+    SOURCES,
+    DECAY,
+)
 PARAMETERS = {own.name: own for effect in (NAVIER_STOKES, *EFFECTS) for own in effect.parameters}  # the viscosity first
 # Giving one of these turns its effect on. Any other is inferred if it is left out.
 SWITCHES = {own.name for effect in EFFECTS for own in effect.parameters if own.name in effect.when}

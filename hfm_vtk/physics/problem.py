@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,10 @@ class Problem:
         return {equation.name: equation for effect in self.effects for equation in effect.equations}
 
     @cached_property
+    def penalties(self) -> dict[str, Callable[[State], Array]]:
+        return {name: penalty for effect in self.effects for name, penalty in effect.penalties.items()}
+
+    @cached_property
     def networks(self) -> dict[str, list[Field]]:
         """The fields of each, in the order of its outputs."""
         networks: dict[str, list[Field]] = {}
@@ -61,7 +65,7 @@ class Problem:
             outputs = self.outputs(network)
             for field in fields:
                 own = blocks[network][:, outputs.index(field) :][:, : outputs.count(field)]
-                setattr(state, field.name, Jet.of(own) if field.derivatives else own[0])
+                setattr(state, field.name, Jet.of(own) if field.derivatives else field.through(own[0]))
         for effect in self.effects:
             for name, corrected in effect.corrections.items():
                 setattr(state, name, corrected(state))

@@ -1,6 +1,6 @@
 """A fluid that thins with shear, by Carreau and Yasuda's law. The viscosity that is given is its limit at high shear.
 
-The local viscosity is a field of its own, so that momentum needs its gradient and no more of the velocity's derivatives.
+The local viscosity is a field of its own, so momentum needs no second derivatives beyond the Laplacian.
 """
 
 from __future__ import annotations

@@ -10,7 +10,9 @@ from .parameters import Number, Units
 PLATES = Effect(
     when=("gap", "viscosity", PLANAR),
     parameters=(
-        Number("gap", "The distance between two plates that hold the fluid. The velocity is its mean across.", Units(1)),
+        Number(
+            "gap", "The distance between two plates that hold the fluid. The velocity is its mean across.", Units(1)
+        ),
     ),
     terms={"momentum": lambda s: {"plates": 12 * s.viscosity / s.gap**2 * s.velocity.value}},
 )

@@ -12,8 +12,8 @@ from ..model.model import Model, load
 from ..model.mosaic import Mosaic
 from ..physics.lighting import LIGHTING, UNEVEN_LIGHT
 from ..physics.navier_stokes import NAVIER_STOKES, PLANAR
-from ..physics.steadiness import STEADINESS, STEADY_FLOW
 from ..physics.problem import Problem
+from ..physics.steadiness import STEADINESS, STEADY_FLOW
 from ..physics.transport import SCALAR, TRANSPORT
 from .assessment.diagnosis import require_pattern
 from .course import Course
@@ -36,10 +36,11 @@ _ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS}
 
 def train(snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess) -> Model:
     mark, change = data_mark(snapshots), measure_change(snapshots)
-    require_pattern(change)
-    if snapshots.steady and change.goes_on:
+    if snapshots.has_scalar:
+        require_pattern(change)
+    if snapshots.has_scalar and snapshots.steady and change.goes_on:
         snapshots = snapshots.with_changing_dye()
-    if snapshots.steady and not settings.diffusivity:
+    if snapshots.has_scalar and snapshots.steady and not settings.diffusivity:
         raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
     problem = problem_of(snapshots, settings)
     # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
@@ -56,7 +57,7 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
 
 def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
     facts = {
-        SCALAR: True,
+        SCALAR: snapshots.has_scalar,
         PLANAR: snapshots.dimension == 2,
         STEADY_FLOW: snapshots.region.steady,
         UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady,
@@ -66,7 +67,7 @@ def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
 
 def _raster_if_suited(job: Job) -> Raster | None:
     """An earlier model goes on by the method that made it."""
-    if not set(job.problem.effects) <= _ON_A_GRID:
+    if not job.snapshots.has_scalar or not set(job.problem.effects) <= _ON_A_GRID:
         return None
     snapshots, course, detail = job.snapshots, job.course, measure_detail(job.snapshots)
     earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)

@@ -61,7 +61,7 @@ def compare_files(
     times: Sequence[float] | None = None,
     **placing: Any,
 ) -> Comparison:
-    from ...files.reading import read_meshes
+    from ...files.sources import read_meshes
     from ...meshes.references import references_in
     from ...model import comparison
 

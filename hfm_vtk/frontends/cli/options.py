@@ -64,7 +64,7 @@ def _files(text: str) -> dict[str, Any]:
 
 
 NUMBERS = NumberList()
-WALL = _files("A no-slip wall: a surface, or a curve in 2D. May be repeated.")
+WALL = _files("A no-slip wall: a surface, or a curve in 2D. A series of meshes moves. May be repeated.")
 DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
 
 _placing = {
@@ -86,7 +86,7 @@ reading_options = option_group(
     mask=described(str, "An image that is white where there is fluid.", metavar="FILE"),
     saturation=described(float, "Drop pixels from this count up.  [default: where the sensor clips]", metavar="COUNT"),
     wall=WALL,
-    velocity=_files("Measured velocities, at any points and times. May be repeated."),
+    velocity=_files("Measured velocities, at any points and times. They will do without an INPUT. May be repeated."),
     velocity_array=described(str, "Their vector, or components as in u,v.  [default: a usual name]", metavar="NAME"),
     region=described(
         _bounds_or_file, "Keep xmin,xmax,ymin,ymax[,zmin,zmax], or a closed surface or curve.", metavar="BOUNDS|FILE"
@@ -135,13 +135,15 @@ course_options = option_group(
 )
 
 
-def _one_or_many(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> str | list[str]:
-    return paths[0] if len(paths) == 1 else list(paths)
+def _one_or_many(
+    _context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]
+) -> str | list[str] | None:
+    return paths[0] if len(paths) == 1 else list(paths) or None
 
 
-def paths_argument(metavar: str) -> Callable[..., Any]:
+def paths_argument(metavar: str, required: bool = True) -> Callable[..., Any]:
     """A file, a folder or a glob, which the shell may have expanded already."""
-    return click.argument("source", metavar=f"{metavar}...", nargs=-1, required=True, callback=_one_or_many)
+    return click.argument("source", metavar=f"{metavar}...", nargs=-1, required=required, callback=_one_or_many)
 
 
 def _home_expanded(text: str) -> Path:
@@ -184,7 +186,7 @@ def times_option(text: str) -> Callable[..., Any]:
     return click.option("--times", metavar="T1,T2", type=NUMBERS, help=text)
 
 
-input_argument = paths_argument("INPUT")
+input_argument = paths_argument("[INPUT]", required=False)  # measured velocities can stand alone
 model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
 flow_output_option = output_option("The flow's file: .pvd, .vtu, .vti, .vtkhdf, .xdmf, .npz or .csv.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

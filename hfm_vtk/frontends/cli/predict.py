@@ -43,7 +43,7 @@ def predict(
     Points outside the region that the data covered get NaN, and 0 in the field `valid`. On a surface, or a curve
     in a 2D flow, --fields can ask for wall_shear_stress too.
     """
-    from ...files.reading import read_meshes
+    from ...files.sources import read_meshes
     from ...files.writing import check_output, write_series
     from ...meshes.sampling import grid_over, leaves, points_of
     from ...model.coverage import check_times

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...data.layout import Samples
 from ...data.names import ArrayChoice
+from ...data.sampled import Sampled
 from ...data.snapshots import Snapshots
 from ...data.times import Clock
 from ...files.conditions import with_conditions
@@ -34,6 +36,19 @@ class Selection(NamedTuple):
     steady: bool
 
 
+class _WallSeries(Sequence[Any]):
+    """The wall's input at each of its times."""
+
+    def __init__(self, upstream: Upstream) -> None:
+        self._upstream, self.times = upstream, upstream.times(WALL) or None
+
+    def __len__(self) -> int:
+        return len(self.times or [None])
+
+    def __getitem__(self, step: Any) -> Any:
+        return self._upstream.whole(WALL, (self.times or [None])[step])
+
+
 def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     """Snapshots that ask the pipeline for a step when it is needed."""
     producers = list(upstream.producers())
@@ -44,8 +59,8 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     else:
         snapshots = _from_pipeline(upstream, selection)
         if reader is not None and snapshots.array == reader.snapshots().array:
-            snapshots.black_level = reader.snapshots().black_level
-    wall = upstream.whole(WALL) if upstream.has(WALL) else None
+            snapshots = replace(snapshots, black_level=reader.snapshots().black_level)
+    wall = _WallSeries(upstream) if upstream.has(WALL) else None
     return with_conditions(snapshots, wall=wall, steady=selection.steady)
 
 
@@ -81,9 +96,9 @@ def _from_pipeline(upstream: Upstream, selection: Selection) -> Snapshots:
                     part.GetCellData().RemoveArray(selection.array)
         return sampler(mesh, labels[step])._replace(time=times[step])
 
-    return Snapshots(
-        sample, labels, name="the input", choice=choice, clock=Clock(selection.dt), steady=selection.steady
-    )
+    samples = Sampled.of(sample, labels, "the input", choice, Clock(selection.dt), selection.steady)
+    counted = selection.dt is None and times == list(range(len(times)))
+    return Snapshots(replace(samples, timed=not counted), steady=selection.steady)
 
 
 def _check_times(selection: Selection) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from . import ranks
+from .algorithm import published_times
 
 _PAUSE = 0.1
 
@@ -31,6 +32,9 @@ class Upstream:
 
     def has(self, port: int) -> bool:
         return bool(self._algorithm.GetNumberOfInputConnections(port))
+
+    def times(self, port: int) -> list[float]:
+        return published_times(self._algorithm.GetInputInformation(port, 0))
 
     def producers(self) -> Iterator[Any]:
         """The filters and the source before the first input, nearest first."""

@@ -105,17 +105,16 @@ def contradiction(name: str, given: float, preferred: float, is_bound: bool) -> 
 
 
 def poorly_explained(residuals: dict[str, float]) -> bool:
-    return max(residuals["transport"], residuals["continuity"]) > checks.POOR_RESIDUAL
+    return max(residuals.get("transport", 0), residuals["continuity"]) > checks.POOR_RESIDUAL
 
 
 def doubts(residuals: dict[str, float], expected_error: float, dimension: int) -> list[str]:
     sentences = []
     if poorly_explained(residuals):
         plane = "a slice through a 3D flow, " if dimension == 2 else ""
-        sentences.append(
-            f"The equations explain the dye poorly. Likely causes: a source of dye inside the region, {plane}"
-            "a wrong diffusivity, or too short a fit."
-        )
+        data, wrong = ("dye", "a wrong diffusivity") if "transport" in residuals else ("velocities", "wrong units")
+        plane = "a source of dye inside the region, " * ("transport" in residuals) + plane
+        sentences.append(f"The equations explain the {data} poorly. Likely causes: {plane}{wrong}, or too short a fit.")
     if expected_error > checks.POOR_ERROR:
         sentences.append(
             "The velocity is very uncertain; velocity_uncertainty shows where. A longer fit, a --wall, or dye "

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
+from ...physics.declarations import State
 from ..networks.trainer import Trainer
 from ..tuning.checks import LOOKS
 
@@ -15,12 +17,13 @@ def inspect(trainer: Trainer) -> dict[str, Any]:
     """Ready for JSON."""
     generator = torch.Generator(trainer.device.place).manual_seed(0)
     measures, states = zip(*(trainer.look(generator) for _ in range(LOOKS)))
+    facts = {"measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist()))}
+    return facts | trainer.parameters.found() | (_of_the_dye(states) if "dye" in trainer.networks else {})
+
+
+def _of_the_dye(states: Sequence[State]) -> dict[str, Any]:
     gradient = (
         torch.cat([torch.as_tensor(state.concentration.grad[:, 0]) for state in states], 1).cpu().double().numpy()
     )
     directions = np.linalg.eigvalsh(gradient @ gradient.T)
-    return {
-        "measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist())),
-        "dye_isotropy": float(directions[0] / (directions[-1] + 1e-300)),
-        **trainer.parameters.found(),
-    }
+    return {"dye_isotropy": float(directions[0] / (directions[-1] + 1e-300))}

@@ -47,7 +47,8 @@ def judged(outcomes: dict[Role, Outcome], job: Job, inputs: np.ndarray) -> Outco
 
 def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[str, str]:
     """A sentence for each given value that the data explains clearly better without."""
-    if freed.sizes.residuals()["transport"] > CLEARLY_BETTER * fit.sizes.residuals()["transport"]:
+    before, after = (own.sizes.residuals().get("transport", own.sizes.misfit**0.5) for own in (fit, freed))
+    if after > CLEARLY_BETTER * before:
         return {}
     given = {name: value for name in FLUID if (value := settings.value(name)) is not None}
     found = {name: contradiction(name, value, *learnt(name, [freed.finding])) for name, value in given.items()}

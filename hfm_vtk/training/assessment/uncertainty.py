@@ -45,12 +45,15 @@ def squared_errors(
 ) -> np.ndarray:
     """In the networks' units, at points from `at_several_times`."""
     (trail, perturbed, rival), state = probes, _state(fit, inputs, problem, values)
-    velocity, dye = _velocity(fit, inputs), state.concentration
+    velocity, has_dye = _velocity(fit, inputs), "dye" in fit.networks
     moves = np.array([_velocity(window, inputs) - velocity for window in trail])
     # The mean of several leaves the drift, and not the jitter of single steps.
     middle, late = _square(moves[: len(checks.MIDDLE)].mean(0)), _square(moves[-len(checks.LATE) :].mean(0))
     jitter, given_way = _square(moves[-len(checks.LATE) :]).mean(0), _square(_velocity(perturbed, inputs) - velocity)
-    unsettled, steepness = np.sqrt(middle * late), (dye.grad**2).sum((0, 1))
+    unsettled, steepness = (
+        np.sqrt(middle * late),
+        (state.concentration.grad**2).sum((0, 1)) if has_dye else np.ones(len(inputs)),
+    )
     # Where dye never comes, a flow that is still adrift has much further to go.
     blind = 1 / (1 + _over_time(steepness) / (checks.BLIND * steepness.mean() + 1e-30))
     adrift = middle / (middle + checks.ADRIFT**2 * _square(velocity).mean() + 1e-30)
@@ -65,7 +68,7 @@ def squared_errors(
     pattern = np.exp((pattern + _over_time(pattern)) / 2)
     squares = size * pattern / pattern.mean() + 1e-30
     if rival:
-        stray = residual(problem.terms(state)["transport"].values())[0]
+        stray = residual(problem.terms(state)["transport"].values())[0] if has_dye else 0
         squares += stray**2 / (steepness + steepness.mean() + 1e-30) + _square(_velocity(rival, inputs) - velocity)
     return squares
 

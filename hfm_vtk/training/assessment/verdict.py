@@ -51,7 +51,7 @@ def verdict(
         "speed": speed,
         "size": size,
         "reynolds": over_diffusion(speed, size, values["viscosity"]),
-        "peclet": over_diffusion(speed, size, values["diffusivity"]),
+        "peclet": over_diffusion(speed, size, values.get("diffusivity", 0)),
         "misfit": _root_mean([part.sizes.misfit for part in findings]),
         "residuals": residuals,
         "expected_error": expected_error,

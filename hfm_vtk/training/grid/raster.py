@@ -61,7 +61,7 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
     frames, seen = np.empty((len(snapshots), *shape), np.float16), []
     last, filler = None, _Filler()
     for step in range(len(snapshots)):
-        points, values = snapshots.with_gaps(step)
+        points, values = snapshots.samples.with_gaps(step)
         if points is not last:
             last, matrix = points, _resampling(lattice.to_pixels(points), shape, detail.on_lattice)
             covered = np.diff(matrix.indptr).reshape(shape) > 0

@@ -6,7 +6,7 @@ arrays than the networks' products do.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -37,6 +37,8 @@ class Algebra:
         self._forward = _compiled([outputs, numbers], [*rows, *steepness], xp)
 
         cotangents, zero = list(sympy.symarray("cotangent", len(rows))), sympy.Symbol("zero")
+        penalties = [penalty(state).sum() for penalty in problem.penalties.values()]
+        cotangents, rows = cotangents + list(sympy.symarray("weight", len(penalties))), rows + penalties
         learnable = [name for name, own in problem.parameters.items() if own.inferable]
         slopes = [
             sympy.Add(*(weight * row.diff(symbol) for weight, row in zip(cotangents, rows) if row.has(symbol)))
@@ -52,8 +54,8 @@ class Algebra:
         found = self._xp.stack(self._forward(rows, values))
         return found[: len(self.equations)], found[len(self.equations) :]
 
-    def backward(self, rows: list[Array], values: Array, cotangents: Array) -> tuple[dict[str, Array], Array]:
-        """From the residuals' cotangents, those of each network's blocks and of the learnable parameters."""
+    def backward(self, rows: list[Array], values: Array, cotangents: Sequence[Array]) -> tuple[dict[str, Array], Array]:
+        """From the cotangents of the residuals and then the penalties, those of the networks and the parameters."""
         found, blocks = self._xp.stack(self._backward(rows, values, cotangents, 0 * rows[0])), {}
         for name, (count, outputs) in self._shapes.items():
             blocks[name], found = found[: count * outputs].reshape(count, outputs, -1), found[count * outputs :]

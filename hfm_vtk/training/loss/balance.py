@@ -22,6 +22,9 @@ def weighing_of(equation: str) -> tuning.Weighing:
 class Balance:
     def __init__(self, problem: Problem, pools: Pools) -> None:
         device, self._problem, self._most_noise = pools.places.device, problem, pools.most_noise
+        data = pools.observations[0]
+        self._measured_speed = data.size if data.network == "flow" else 0.0
+        self._most_weight = tuning.DATA_WEIGHTS[data.network]
         outputs = {name: [field.like for field in problem.outputs(name)] for name in problem.networks}
         self._likes = {name: likes for name, likes in outputs.items() if any(likes)}
         self.gains = {name: torch.ones(len(likes), 1, device=device) for name, likes in self._likes.items()}
@@ -43,7 +46,7 @@ class Balance:
 
     def trust(self) -> float:
         """The share of its full weight that noise has left the data."""
-        return float(self.data_weight) / tuning.DATA_WEIGHT
+        return float(self.data_weight) / self._most_weight
 
     def residuals(self) -> dict[str, float]:
         return self.named(self.averages.tolist()).residuals()
@@ -57,7 +60,9 @@ class Balance:
     def follow(self, viscosity: Tensor, taken: int) -> dict[str, Tensor]:
         """The noise, the speed and the sizes of the terms. Returns the factors by which the gains grew."""
         now, before, change = self.named(self.averages), self.gains["flow"][0, 0], tuning.MOST_SPEED_CHANGE
-        speed = (tuning.OUTPUT_SPEED * now.least_speed()).clamp((1 - change) * before, (1 + change) * before)
+        speed = (tuning.OUTPUT_SPEED * now.least_speed().clamp(min=self._measured_speed)).clamp(
+            (1 - change) * before, (1 + change) * before
+        )
         unit = speed**2
         pressure = unit + tuning.VISCOUS_PRESSURE * viscosity * speed + now.further_forces**0.5
         sizes, growth = {"speed": speed, "pressure": pressure, None: torch.ones_like(speed)}, {}
@@ -69,11 +74,13 @@ class Balance:
         # Only what may be noise lowers the data's weight, and only as far as the first equation can take over.
         unfitted, first = (now.misfit - self._most_noise).clamp(min=0), next(iter(self._problem.equations))
         credit = tuning.NOISE**2 + tuning.TAKEOVER * getattr(now, first) / getattr(now, f"{first}_terms") + unfitted
-        weights = [tuning.DATA_WEIGHT / (now.misfit / credit).clamp(min=1), tuning.KNOWN_WEIGHT / unit]
+        weights = [self._most_weight / (now.misfit / credit).clamp(min=1), tuning.KNOWN_WEIGHT / unit]
         stiffness = min(max(taken / tuning.SUPPLE_STEPS, 1) ** tuning.STIFFENING, tuning.MOST_STIFFNESS)
         for name, equation in self._problem.equations.items():
             own = weighing_of(name)
-            size = getattr(now, f"{name}_terms") + own.least_size * (unit**own.power + now.further_forces * (name == "momentum"))
+            size = getattr(now, f"{name}_terms") + own.least_size * (
+                unit**own.power + now.further_forces * (name == "momentum")
+            )
             # A blank dye has no residual, so its equation waits until it has been learnt.
             weights.append(own.weight / (size / stiffness if equation.exact else size + tuning.WAIT * unfitted))
         self._weights.copy_(torch.stack(weights))

@@ -16,7 +16,7 @@ from ...physics.problem import Problem
 from ..networks.network import Outputs
 from ..runtime.device import Device
 from ..setup.pools import Pools
-from ..tuning.networks import EVENING
+from ..tuning import networks as tuning
 from .algebra import algebra_of
 from .balance import Balance, weighing_of
 from .parameters import Parameters
@@ -68,7 +68,9 @@ class Loss:
         plain, misfits = {name: own.plain for name, own in outputs.items()}, []
         for observation, values in zip(self._observations, seen):
             name = observation.network
-            misfits.append(observation.misfit(self._gained(name, plain[name][:, : len(values)]), values.T))
+            misfits.append(
+                observation.misfit(self._gained(name, plain[name][:, : len(values)]), values.T) / observation.size
+            )
             plain[name] = plain[name][:, len(values) :]
         return misfits
 
@@ -76,15 +78,16 @@ class Loss:
         rows = self._algebra.rows_of(self._blocks(outputs))
         residuals, steepness = self._algebra.forward(rows, self._values)
         # A network errs most where its field is steep, so those points count less.
-        shares = (steepness / (steepness.mean(1)[:, None] + 1e-20) + self._flattest) ** -EVENING
+        shares = (steepness / (steepness.mean(1)[:, None] + 1e-20) + self._flattest) ** -tuning.EVENING
         on_residuals = self.weighed(residuals * (shares / shares.sum(1)[:, None])[self._of_row] + multipliers)
-        carried, parameters = self._algebra.backward(rows, self._values, on_residuals)
+        on_penalties = [tuning.PENALTIES[name] / residuals.shape[1] for name in self._problem.penalties]
+        carried, parameters = self._algebra.backward(rows, self._values, [*on_residuals, *on_penalties])
 
         misfits, starts = self.misfits(outputs, seen), dict.fromkeys(outputs, 0)
         plain = {name: self._xp.zeros_like(own.plain) for name, own in outputs.items()}
         for observation, weight, misfit in zip(self._observations, self._weights, misfits):
             name, (count, points) = observation.network, misfit.shape
-            plain[name][:count, starts[name] : starts[name] + points] = misfit * (weight / points)
+            plain[name][:count, starts[name] : starts[name] + points] = misfit * (weight / (points * observation.size))
             starts[name] += points
         networks = {
             name: Outputs(self._gained(name, plain[name]), self._gained(name, carried[name])) for name in outputs

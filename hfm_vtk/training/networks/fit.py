@@ -44,7 +44,8 @@ def _inspected(trainer: Trainer, outcome: Outcome) -> Outcome:
 
 
 def _require_informative(outcome: Outcome) -> None:
-    require_informative(outcome.sizes, outcome.facts["dye_isotropy"], outcome.facts["steps"])
+    if "dye_isotropy" in outcome.facts:
+        require_informative(outcome.sizes, outcome.facts["dye_isotropy"], outcome.facts["steps"])
 
 
 class NetworkFit:
@@ -60,7 +61,7 @@ class NetworkFit:
             self.journal, self.stages = read_checkpoint(course.checkpoint, job.identity, self.stages)
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
-        self._times = true_times(snapshots)
+        self._times = true_times(snapshots) if snapshots.has_scalar else snapshots.times
         self._steps_before = course.start.record["steps"] // len(course.start.windows) if course.start else 0
         self._pools: Pools | None = None
 
@@ -118,7 +119,7 @@ class NetworkFit:
         if stage.role is Role.FIT:
             journal.fitted = copies_of(trainer.state())
             _require_informative(journal.outcomes[number])
-            if not self.snapshots.steady:
+            if self.snapshots.has_scalar and not self.snapshots.steady:
                 require_followed(self.job.change, journal.outcomes[number].sizes)
         elif stage.role is Role.PERTURBED:
             self._judge(number, at_several_times(trainer.pools.places))

@@ -112,7 +112,9 @@ class Trainer:
             return taken <= hold[0] and done <= hold[1]
 
         self._held = {name for name in self.networks if name in tuning.HELD and is_held(tuning.HELD[name])}
-        self.parameters.hold([is_held(tuning.HELD.get(name, tuning.USUALLY_HELD)) for name in self.parameters.learnable])
+        self.parameters.hold(
+            [is_held(tuning.HELD.get(name, tuning.USUALLY_HELD)) for name in self.parameters.learnable]
+        )
 
     def _tell(self, name: str, method: str, *arguments: object) -> None:
         if name == _AWAY:

@@ -67,7 +67,9 @@ class Change(NamedTuple):
 
     def renewal(self, lag: int) -> float:
         """0 while the pattern is as it was, and about 1 once it has nothing to do with it."""
-        return max(self.by_lag[lag] - self.nearby, 0) / max(self.overall - self.nearby, checks.LEAST_RENEWAL * self.across, 1e-300)
+        return max(self.by_lag[lag] - self.nearby, 0) / max(
+            self.overall - self.nearby, checks.LEAST_RENEWAL * self.across, 1e-300
+        )
 
 
 def measure_change(snapshots: Snapshots) -> Change:

@@ -19,6 +19,7 @@ from ...observations.velocities import Velocities, velocity_table
 from ..assessment.diagnosis import require_dye
 from ..tuning import networks as tuning
 from .neighbours import Finder, hot_samples
+from .strays import without_strays
 
 
 class Drawn(NamedTuple):
@@ -82,22 +83,24 @@ def fill_pools(
     span = (float(snapshots.times[steps[0]]), float(snapshots.times[steps[-1]]))
     points, spans = snapshots.region.draw(tuning.PLACES, rng, span)
     geometry = scales or Scales.of(snapshots.region.frame, points, span)
-    if snapshots.steady and diffusivity and not scales:
-        geometry = replace(geometry, steady=True, duration=geometry.length**2 / (tuning.STEADY_PECLET * diffusivity))
-    inputs, dye = _gather(snapshots, steps, times, geometry)
-    require_dye(dye, len(steps))
-    mean, spread = float(dye.mean()), float(dye.std())
-    black = ((snapshots.black_level or 0) - mean) / spread
-    scales = scales or replace(geometry, dye_mean=mean, dye_spread=spread, black=black)
-    overall = (snapshots.describe()["concentration_mean"] - scales.dye_mean) / scales.dye_spread
-    scales = replace(scales, overall_mean=overall)
-    data = Table(inputs, 0.0, ((dye - scales.dye_mean) / scales.dye_spread)[:, None])
-    held = np.zeros(len(dye), bool)
-    held[rng.choice(len(dye), min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * len(dye))), replace=False)] = True
+    known = [part for own in snapshots.known if len((part := own.between(*span)).points)]
+    kind: type[Observation]
+    if snapshots.has_scalar:
+        scales, data = _of_the_scalar(snapshots, steps, times, diffusivity, geometry, is_final=bool(scales))
+        kind, size, noise = ScalarSamples, 1.0, noise / scales.dye_spread**2
+    else:
+        measured = without_strays(known.pop(0))
+        speed = float(np.nansum(measured.velocity**2, axis=1).mean()) ** 0.5
+        scales = replace(geometry, steady=True, duration=geometry.length / speed) if snapshots.steady else geometry
+        kind, size, noise = Velocities, speed / scales.speed, snapshots.dimension * noise / speed**2
+        data = velocity_table(measured, span, scales)
+    count = len(data.inputs)
+    held = np.zeros(count, bool)
+    held[rng.choice(count, min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * count)), replace=False)] = True
 
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
-    observations: list[Observation] = [ScalarSamples([data.take(~held)])]
-    if known := [part for own in snapshots.known if len((part := own.between(*span)).points)]:
+    observations: list[Observation] = [kind([data.take(~held)], size)]
+    if known:
         observations.append(Velocities([velocity_table(part, span, scales) for part in known]))
     return Pools(
         span,
@@ -107,8 +110,23 @@ def fill_pools(
         Pool(data.take(held), device),
         Pool(Table(starts, ends[:, 0] - starts[:, 0], starts[:, :0]), device),
         np.array([starts.min(0), ends.max(0)]),
-        noise / scales.dye_spread**2,
+        noise,
     )
+
+
+def _of_the_scalar(
+    snapshots: Snapshots, steps: range, times: np.ndarray, diffusivity: float | None, scales: Scales, is_final: bool
+) -> tuple[Scales, Table]:
+    if snapshots.steady and diffusivity and not is_final:
+        scales = replace(scales, steady=True, duration=scales.length**2 / (tuning.STEADY_PECLET * diffusivity))
+    inputs, dye = _gather(snapshots, steps, times, scales)
+    require_dye(dye, len(steps))
+    if not is_final:
+        mean, spread = float(dye.mean()), float(dye.std())
+        scales = replace(scales, dye_mean=mean, dye_spread=spread, black=((snapshots.black_level or 0) - mean) / spread)
+    overall = (snapshots.describe()["concentration_mean"] - scales.dye_mean) / scales.dye_spread
+    values = ((dye - scales.dye_mean) / scales.dye_spread)[:, None]
+    return replace(scales, overall_mean=overall), Table(inputs, 0.0, values)
 
 
 def _gather(snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +135,7 @@ def _gather(snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scale
     inputs, values = [], []
     for step in steps:
         count = -(-MOST_SAMPLES * int(snapshots.counts[step]) // total)
-        points, dye = snapshots.draw(step, count) if total > MOST_SAMPLES else snapshots[step][1:]
+        points, dye = snapshots.samples.draw(step, count) if total > MOST_SAMPLES else snapshots[step][1:]
         hot = hot_samples(points, dye, finder)
         inputs.append(np.delete(scales.inputs(points, times[step]), hot, 0))
         values.append(np.delete(dye, hot))

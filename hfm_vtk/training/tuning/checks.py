@@ -2,6 +2,11 @@
 
 # Neighbouring samples
 SUSPECTS, HOT_NEIGHBOURS = 0.01, 6  # the share at each end of the values that may be hot, and whom they are set against
+STRAY_NEIGHBOURS, STRAY, USUAL_SCATTER = (
+    8,
+    2.0,
+    0.5,
+)  # a vector strays by so many of their scatter, plus some of the usual
 CHANGE_PROBES, LAG_STARTS, MOST_TREE_POINTS = 2000, 4, 100_000  # more only cost time
 LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
 NOISE_IN_DIFFERENCE = 0.6  # half of a squared difference, with room for its error

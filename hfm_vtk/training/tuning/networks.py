@@ -69,7 +69,9 @@ EQUATIONS = {  # any that is not listed is a Weighing()
     "momentum": Weighing(0.2, 0.4, 2),
     "continuity": Weighing(1.0, 0.2, 1),
 }
-DATA_WEIGHT, KNOWN_WEIGHT = 30.0, 0.5  # against the data's variance, and the squared speed
+DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the squared speed if there is no dye
+KNOWN_WEIGHT = 0.5  # of walls and further velocities
+PENALTIES = {"source": 0.02}
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 NOISE = 0.03  # over the data's spread; data with more weighs less, by the square
 TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual

@@ -1,0 +1,120 @@
+"""The samples alone: steps in time order, checked once and loaded when they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..geometry.frame import Frame
+from ..geometry.region import Region, Shape
+from .layout import Samples
+from .names import ArrayChoice
+from .store import CutSteps, Store
+from .survey import Record, check_values, distinct_extents, find_frame, survey
+from .times import Clock
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    store: Store
+    steps: list[int]  # their numbers in the source
+    records: list[Record]
+    times: np.ndarray
+    timed: bool  # False if the times only count the steps
+    array: str
+    frame: Frame
+
+    @classmethod
+    def of(
+        cls,
+        sample: Callable[[int], Samples],
+        labels: Sequence[str],
+        name: str,
+        choice: ArrayChoice | None = None,
+        clock: Clock = Clock(),  # noqa: B008 (it is frozen)
+        steady: bool = False,
+        frame: Frame | None = None,
+    ) -> Sampled:
+        """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages."""
+        store = Store(sample, len(labels))
+        records = survey(store, range(len(labels)))
+        array, stored = (choice and choice.name) or "concentration", [record.time for record in records]
+        check_values(records, array, name, steady)
+        timed = clock.dt is not None or None not in stored
+
+        def identical(first: int, second: int) -> bool:
+            a, b = store[first], store[second]
+            return np.array_equal(a.values, b.values) and np.array_equal(a.coverage.points, b.coverage.points)
+
+        order, times = (Clock(1.0, clock.t0) if steady and not timed else clock).schedule(stored, labels, identical)
+        filled = [records[step].samples > 0 for step in order]
+        steps = list(compress(order, filled))
+        records = [records[step] for step in steps]
+        check_values(records, array, name, steady)
+        return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.array([record.samples for record in self.records])
+
+    @cached_property
+    def extent(self) -> Region:
+        """Where and when there are samples."""
+        shapes: dict[int, Shape] = {}
+        for step, record in zip(self.steps, self.records):
+            if id(record.extent) not in shapes:
+                layout, kept, _ = self.store[step].coverage
+                shapes[id(record.extent)] = layout.shape(self.frame, kept)
+        return Region(self.frame, self.times, [shapes[id(record.extent)] for record in self.records])
+
+    def at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        coverage, values, _ = self.store[self.steps[index]]
+        if len(values) != self.counts[index]:
+            raise InputError(f"The snapshot at time {self.times[index]:g} has changed since it was read. Start again.")
+        return coverage.points, values.astype(float)
+
+    def draw(self, index: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The points and values of so many of a step's samples, at random but the same each time."""
+        points, values = self.store.draw(self.steps[index], count)
+        return points, values.astype(float)
+
+    def with_gaps(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """A step's points and values, with NaN at saturated pixels, so that a camera's frames share their points."""
+        return self.store[self.steps[index]].with_gaps()
+
+    def only(self, kept: np.ndarray) -> Sampled:
+        steps, records = list(compress(self.steps, kept)), list(compress(self.records, kept))
+        return replace(self, steps=steps, records=records, times=self.times[kept])
+
+    def within(self, cut: Shape) -> Sampled:
+        store = Store(CutSteps(self.store, lambda points: cut.in_body(self.frame.local(points))), len(self.steps))
+        return replace(self, store=store, records=survey(store, self.steps))
+
+    def describe(self) -> dict[str, Any]:
+        records, intervals = self.records, np.diff(self.times)
+        bounds = np.array([extent.bounds for extent in distinct_extents(records)])
+        mean = np.average([record.mean for record in records], weights=self.counts)
+        variance = np.average([record.variance + (record.mean - mean) ** 2 for record in records], weights=self.counts)
+        plane = None
+        if self.frame.dimension == 2:
+            plane = {"origin": self.frame.origin.tolist(), "normal": (np.cross(*self.frame.axes) + 0.0).tolist()}
+        return {
+            "array": self.array,
+            "snapshots": len(records),
+            "dimension": self.frame.dimension,
+            "plane": plane,
+            "samples": int(self.counts.sum()),
+            "bounds": np.stack([bounds[..., 0].min(0), bounds[..., 1].max(0)], axis=1).tolist(),
+            "time_range": self.times[[0, -1]].tolist(),
+            "time_step": float(np.median(intervals)) if len(intervals) else None,
+            "time_step_range": [float(intervals.min()), float(intervals.max())] if len(intervals) else None,
+            "concentration_mean": float(mean),
+            "concentration_std": float(np.sqrt(variance)),
+            "concentration_range": [min(r.lowest for r in records), max(r.highest for r in records)],
+        }
