@@ -27,7 +27,11 @@ class Formulas:
         zero = np.zeros(len(points))
         scalars = {"pressure": self.pressure(*points.T, time), "concentration": self.dye(*points.T, time)}
         found = {"velocity": velocity(points), "velocity_gradient": gradient}
-        return {name: found[name] if name in found else zero + scalars.get(name, 0) for name in names}
+        return {
+            name: found[name] if name in found else zero + scalars.get(name, 0)
+            for name in names
+            if name != "body_force"
+        }
 
 
 def snapshots_on(mesh, times=TIMES, **options):

@@ -12,11 +12,12 @@ from ..core.atomic import check_writable
 from ..core.errors import InputError
 from ..data.snapshots import Snapshots
 from ..files.conditions import with_conditions
-from ..model.model import Model, load
+from ..model.model import Model
 from ..model.pressure import PressureScale, positive
 from ..physics.effects import PARAMETERS
 from ..training.runtime.process import SecondProcess
 from ..training.settings import Settings
+from .given import as_model
 from .progress import ProgressDisplay
 
 
@@ -62,7 +63,7 @@ def fit(
         raise InputError(f"fit takes snapshots, not a {type(snapshots).__name__}. Get them from hfm_vtk.read.")
     snapshots = with_conditions(snapshots, **others)
     PressureScale(density, pressure_reference).check(snapshots.region)
-    start = start if start is None or isinstance(start, Model) else load(start)
+    start = None if start is None else as_model(start)
     checkpoint = None if checkpoint is None else Path(checkpoint)
     if checkpoint:
         check_writable(checkpoint, snapshots.sources)

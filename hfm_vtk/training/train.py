@@ -10,10 +10,13 @@ from ..core.errors import InputError
 from ..data.snapshots import Snapshots
 from ..model.model import Model, load
 from ..model.mosaic import Mosaic
+from ..physics.buoyancy import BUOYANCY
 from ..physics.lighting import LIGHTING, UNEVEN_LIGHT
 from ..physics.navier_stokes import NAVIER_STOKES, PLANAR
+from ..physics.parameters import INFER
 from ..physics.problem import Problem
 from ..physics.steadiness import STEADINESS, STEADY_FLOW
+from ..physics.thin_layers import DRAG, PLATES
 from ..physics.transport import SCALAR, TRANSPORT
 from .assessment.diagnosis import require_pattern
 from .course import Course
@@ -31,7 +34,7 @@ from .settings import Settings
 from .setup.detail import measure_detail, suits_a_grid
 from .setup.neighbours import measure_change
 
-_ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS}
+_ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS, BUOYANCY, PLATES, DRAG}
 
 
 def train(snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess) -> Model:
@@ -67,11 +70,15 @@ def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
 
 def _raster_if_suited(job: Job) -> Raster | None:
     """An earlier model goes on by the method that made it."""
-    if not job.snapshots.has_scalar or not set(job.problem.effects) <= _ON_A_GRID:
+    if (
+        not job.snapshots.has_scalar
+        or not set(job.problem.effects) <= _ON_A_GRID
+        or INFER in job.settings.given.values()
+    ):
         return None
     snapshots, course, detail = job.snapshots, job.course, measure_detail(job.snapshots)
     earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
     suited = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, job.change, detail)
     if suited is None:
-        suited = has_fine_eddies(snapshots, detail, job.settings, job.device.place)
+        suited = has_fine_eddies(job, detail)
     return rasterise(snapshots, detail) if suited else None

@@ -173,7 +173,7 @@ def _measures(
         momentum=momentum.power(momentum.curl(flow.stream, flow.mean, viscosity)),
         continuity=0.0,
         transport_terms=without_noise(misfit + spreading - carried, carried, spreading),
-        momentum_terms=power(*carried_terms(jet, jet.value, viscosity).values()),
+        momentum_terms=power(*carried_terms(jet, jet.value, viscosity).values(), clip.forces.drag * jet.value),
         continuity_terms=power(*jet.grad),
         velocity=power(jet.value),
         velocity_laplacian=momentum.viscous_power(flow),

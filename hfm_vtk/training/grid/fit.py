@@ -26,6 +26,7 @@ from ..setup.plan import require_same_cover
 from ..tuning import grid as tuning
 from ..tuning.grid import LEVELS
 from .assembly import mosaics
+from .forces import forces_of
 from .judgement import findings_of, require_determined
 from .raster import Raster
 from .rounds import Allowance, Standing, at_rest, run_round, with_pressure, with_rival
@@ -40,6 +41,7 @@ class GridFit:
         self.boxes, self._origin = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape), course.started
         beginnings = [at_rest(raster, box, settings) for box in self.boxes]
         self.tiles, self.standings = [tile for tile, _ in beginnings], [standing for _, standing in beginnings]
+        self._forces = forces_of(job.problem, settings, raster)
         self.history: dict[str, list[float]] = {}
         self._fullest = fullest(raster, self.boxes)
         if course.checkpoint and course.resumes:
@@ -89,7 +91,7 @@ class GridFit:
         return (self.settings.seconds or math.inf) - closing - tuning.EXIT_SECONDS - self.raster.frames.nbytes / 3e8
 
     def _clip(self, number: int) -> Clip:
-        return clip_of(self.raster, self.boxes[number], self.device.place)
+        return clip_of(self.raster, self.boxes[number], self.device.place, self._forces)
 
     def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
         settings, standing, clip = self.settings, self.standings[number], self._clip(number)

@@ -15,6 +15,7 @@ from ..tuning import grid as tuning
 from .evidence import TINY, Evidence, mean_of
 from .filters import cell_means, even_places
 from .flow import Flow, collocation_times, standing_waves
+from .forces import curl_of_lift, scalar_at
 from .products import Nodes, across, along, tensor
 from .tiling import Clip
 
@@ -30,7 +31,9 @@ class Momentum:
     def __init__(self, clip: Clip, flow: Flow) -> None:
         modes, device = flow.modes, flow.mean.device
         step = np.pi / (tuning.MOMENTUM_NODES * modes.cutoff)
-        places, times = even_places(clip.size, step, tuning.REACH[modes.dimension]), collocation_times(modes)
+        reach = min(tuning.REACH[modes.dimension], tuning.BUOYANT_REACH if clip.forces.lift else math.inf)
+        self._forces = clip.forces
+        places, times = even_places(clip.size, step, reach), collocation_times(modes)
         self._nodes, self._waves = Nodes(modes, places, device), flow.waves()
         self._squares = residual([k * k for k in self._waves])
         self._splines, self._rates = (tensor(modes.in_time(times, rate), device) for rate in (False, True))
@@ -41,12 +44,28 @@ class Momentum:
         ]
         squares = residual(np.ix_(*((k / (at[1] - at[0])) ** 2 for k, at in zip(orders, places))))
         self._norm = tensor(roll_off(squares, modes.cutoff) / squares, device)
+        self._lift = (
+            curl_of_lift(clip, scalar_at(clip, flow, times, reach), places, reach) if clip.forces.lift else None
+        )
+        self.factor = 1.0  # of the lift, in the last curl
+        if self._lift is not None and clip.forces.unknown:
+            spectrum, weighted = self.spectrum(self._lift)
+            self._regressor = weighted / (mean_of(spectrum, weighted) + TINY)
 
     def curl(self, stream: Tensor, mean: Tensor, viscosity: Tensor | float) -> Tensor:
-        """(planes, times, *nodes)."""
+        """(planes, times, *nodes). An unknown buoyancy is the one that leaves the least."""
+        curl = self._passive_curl(stream, mean, viscosity)
+        if self._lift is None:
+            return curl
+        if self._forces.unknown:
+            self.factor = -mean_of(self.spectrum(curl.detach())[0], self._regressor)
+        return curl + self.factor * self._lift
+
+    def _passive_curl(self, stream: Tensor, mean: Tensor, viscosity: Tensor | float) -> Tensor:
         nodes, waves, now = self._nodes, self._waves, along(stream, self._splines, 1)
         velocity, vorticity = velocity_series(now, self._splines @ mean, waves), vorticity_series(now, waves)
         linear = residual(linear_terms(along(stream, self._rates, 1), now * -self._squares, viscosity))
+        linear = linear + self._forces.drag * now if self._forces.drag else linear
         speeds, sums = [nodes(u) for u in velocity], [nodes(part) for part in vorticity_series(linear, waves)]
         sums = [total + advection(speeds, self._gradient(part)) for total, part in zip(sums, vorticity)]
         if len(waves) == 2:
@@ -67,7 +86,9 @@ class Momentum:
 
     def viscous_power(self, flow: Flow) -> float:
         """Of the viscous term, for a viscosity of 1."""
-        return self.power(self.curl(flow.stream, flow.mean, 1.0) - self.curl(flow.stream, flow.mean, 0.0))
+        return self.power(
+            self._passive_curl(flow.stream, flow.mean, 1.0) - self._passive_curl(flow.stream, flow.mean, 0.0)
+        )
 
 
 def roll_off(squares: np.ndarray, cutoff: float) -> np.ndarray:
@@ -98,7 +119,8 @@ class Objective:
     def __init__(self, clip: Clip, flow: Flow, evidence: Evidence, sizes: Sizes, viscosity: float, free: bool) -> None:
         modes, device, (noise, speed, fineness, stiffness) = flow.modes, flow.mean.device, sizes
         self.momentum, self._flow, self._evidence, self._viscosity = Momentum(clip, flow), flow, evidence, viscosity
-        self._weight, self._waves = stiffness / speed**2, flow.waves()
+        drag, self._waves = clip.forces.drag, flow.waves()
+        self._weight = 1 / (speed**2 / stiffness + drag**2 / tuning.MOST_DRAG_WEIGHT)
         self._nodes = Nodes(modes, evidence.places, device)
         self._splines = tensor(modes.in_time(evidence.times), device)
         times = (np.arange(8 * modes.intervals) + 0.5) * modes.duration / (8 * modes.intervals)
@@ -119,7 +141,7 @@ class Objective:
         energies.reshape(len(energies), -1)[:, 0] = self._mean_start.square().sum(1).cpu().numpy()
         length = min((len(clip.times) - 1) / tuning.FLUTTER_FRAMES, 1)
         prior = prior + length * _against_flutter(frequencies / speed**2, squares, energies / speed**2)
-        inertia = frequencies + tuning.ADVECTED_SHARE * speed**2 * squares + (viscosity * squares) ** 2
+        inertia = frequencies + tuning.ADVECTED_SHARE * speed**2 * squares + (drag + viscosity * squares) ** 2
         diagonal = tuning.DYE_CURVATURE + self._weight * inertia * roll_off(squares, modes.cutoff) + prior
         self._scale, self._prior = tensor((energy * diagonal) ** -0.5, device), tensor(energy * prior, device)
         self._mean_prior = tensor(prior.reshape(len(prior), -1)[:, :1] - smoothing, device)

@@ -7,17 +7,18 @@ import math
 import torch
 
 from ...core.errors import InputError
-from ...data.snapshots import Snapshots
-from ..settings import Settings
+from ..job import Job
 from ..setup.detail import Detail
 from ..tuning.grid import PILOT_ERROR, PILOT_FRAMES, PILOT_RESIDUAL, PILOT_ROUNDS, PILOT_SAMPLES, PILOT_WAVES
+from .forces import forces_of
 from .raster import rasterise
 from .rounds import Allowance, at_rest, run_round
 from .tiling import clip_of, cut_into_boxes, fullest
 
 
-def has_fine_eddies(snapshots: Snapshots, detail: Detail, settings: Settings, device: torch.device) -> bool:
+def has_fine_eddies(job: Job, detail: Detail) -> bool:
     """Fits a few frames until they are explained. A smooth flow does that with long waves alone."""
+    snapshots, settings, device = job.snapshots, job.settings, job.device.place
     if not detail.on_lattice and snapshots.counts.max() > PILOT_SAMPLES:
         return False
     times = snapshots.times[max(len(snapshots) - PILOT_FRAMES, 0) // 2 :][:PILOT_FRAMES]
@@ -27,7 +28,10 @@ def has_fine_eddies(snapshots: Snapshots, detail: Detail, settings: Settings, de
         return False  # these frames may be blank where others are not
     boxes = cut_into_boxes(raster.times / raster.interval, raster.fluid.shape)
     box = boxes[fullest(raster, boxes)]
-    clip, (tile, standing) = clip_of(raster, box, device), at_rest(raster, box, settings)
+    clip, (tile, standing) = (
+        clip_of(raster, box, device, forces_of(job.problem, settings, raster)),
+        at_rest(raster, box, settings),
+    )
     allowed = Allowance(settings.viscosity is None, settings.diffusivity is None, 0, 1, math.inf)
     size = float(raster.fluid.sum()) ** (1 / len(clip.size))
     with torch.no_grad():

@@ -13,8 +13,9 @@ from ...physics.operators import Jet, carried_terms, residual
 from ..optimisers.lbfgs import descend
 from ..tuning.grid import PRESSURE_NODES, PRESSURE_STEPS
 from .evidence import TINY, mean_of
-from .filters import even_places
+from .filters import cell_means, even_places
 from .flow import Flow, collocation_times, standing_waves
+from .forces import scalar_at
 from .objective import fluid_weight
 from .products import Nodes, across, along, tensor
 from .tiling import Clip
@@ -35,12 +36,16 @@ def velocity_jet(flow: Flow, times: np.ndarray, nodes: Nodes) -> Jet:
     )
 
 
-def solve_pressure(clip: Clip, flow: Flow, viscosity: float) -> Tensor:
+def solve_pressure(clip: Clip, flow: Flow, viscosity: float, factor: float) -> Tensor:
     """Its coefficients. On each axis's standing waves the normal equations of a box full of fluid are diagonal."""
     modes, device = flow.modes, flow.mean.device
     places, times = even_places(clip.size, np.pi / (PRESSURE_NODES * modes.cutoff)), collocation_times(modes)
     nodes, weight = Nodes(modes, places, device), fluid_weight(clip, places).clamp_(1e-4)
     force = residual(carried_terms((jet := velocity_jet(flow, times, nodes)), jet.value, viscosity).values())
+    force += clip.forces.drag * jet.value
+    if clip.forces.lift:
+        scalar = cell_means(scalar_at(clip, flow, times), places, even_places(clip.size, 1))
+        force += torch.stack([factor * own * scalar for own in clip.forces.lift])
     force = along(force, tensor(np.linalg.pinv(modes.in_time(times)), device), 1)
     size = mean_of(force, force * weight) ** 0.5 + TINY
     force /= size

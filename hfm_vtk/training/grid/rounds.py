@@ -85,7 +85,8 @@ def _flow_of(tile: Tile, device: torch.device) -> Flow:
 
 
 def with_pressure(clip: Clip, tile: Tile, standing: Standing) -> tuple[Tile, Standing]:
-    pressure = solve_pressure(clip, _flow_of(tile, clip.frames.device), standing.viscosity)
+    factor = standing.findings[clip.forces.unknown] if clip.forces.unknown else 1
+    pressure = solve_pressure(clip, _flow_of(tile, clip.frames.device), standing.viscosity, factor)
     return replace(tile, pressure=pressure.cpu().numpy()), replace(standing, has_pressure=True)
 
 
@@ -126,6 +127,8 @@ def run_round(
     movement = (mean_square(clip, found, flow) / (power + TINY)) ** 0.5
     stream, mean = found.stream.cpu().numpy(), found.mean.cpu().numpy()
     tile = Tile(tile.corner, found.modes, stream, mean, np.zeros_like(stream[0]), findings.pop("uncertainty"))
+    if clip.forces.unknown:
+        findings[clip.forces.unknown] = objective.momentum.factor
     findings.update(movement=movement, unexplained=transport.noise**0.5 / speed)
     return tile, replace(
         _next_level(standing, findings, blur, speed, allowed, standing.steps + steps),

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ...data.known import KnownVelocity
 from ..tuning.grid import OVERLAP, PAUSE, TILE, WINDOW, WINDOW_OVERLAP
+from .forces import Forces
 from .raster import Raster
 
 
@@ -40,6 +41,7 @@ class Clip:
     unevenly_lit: bool
     known: list[KnownVelocity]  # with (n, d) points, and velocities along the user's x, y and z
     axes: np.ndarray  # (d, 3)
+    forces: Forces = Forces()  # noqa: RUF009 (it is a tuple)
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -68,7 +70,7 @@ def fullest(raster: Raster, boxes: list[Box]) -> int:
     return int(np.argmax([raster.fluid[box.pixels].sum() for box in boxes]))
 
 
-def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
+def clip_of(raster: Raster, box: Box, device: torch.device, forces: Forces) -> Clip:
     times, sound, seen = raster.times[box.frames], raster.sound[box.frames], None
     if raster.seen is not None:
         bits = raster.seen[(box.frames, *box.pixels[:-1])][sound]
@@ -90,4 +92,5 @@ def clip_of(raster: Raster, box: Box, device: torch.device) -> Clip:
         raster.unevenly_lit,
         [own for own in known if len(own.points)],
         raster.lattice.axes,
+        forces,
     )

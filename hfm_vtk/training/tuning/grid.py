@@ -50,6 +50,7 @@ PAUSE = 20  # an interval of so many usual ones ends a window, since no splines 
 LEAST_FLUID = 64  # pixels, in a tile that is fitted at all
 MARGIN = {2: 16.0, 3: 7.0}  # of the cosines
 REACH = {2: 6.0, 3: 1.0}  # momentum holds this far outside, so what leaves or enters the picture informs its edge
+BUOYANT_REACH = 3.0  # less, since a buoyant scalar is known there only as far as it moves in a frame
 
 # The basis
 PACE = 0.4  # splines in time for each radian by which the shortest wave is carried
@@ -75,6 +76,7 @@ KNOWN_WEIGHT = 3.0  # of a node with a wall or a measured velocity
 
 # The loss
 ROLL_OFF = 0.4  # of the cutoff. Beyond it, momentum's residual is mostly the work of eddies that the basis lacks.
+MOST_DRAG_WEIGHT = 30.0  # against the dye, of the flow that a strong drag forbids
 SMOOTHING = 0.002  # against the noise
 SMOOTH_WAVE, SMALLEST_EDDY = 0.1, 0.3  # the wave numbers from which it grows as their second and sixth powers
 LEAST_SMOOTHING = 1e-4  # for data with no noise, at the vorticity's usual wave number
