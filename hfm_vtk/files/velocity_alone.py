@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,7 +27,7 @@ _MOST_OUTLINE_POINTS = 200_000
 class _WholeField:
     """All the places where a vector was looked for, at any time. Those that have none are gaps, and are filled."""
 
-    def __init__(self, steps: list[Step], array: str | None) -> None:
+    def __init__(self, steps: Sequence[Step], array: str | None) -> None:
         first = steps[0].load()
         places = [self.points(step, array) for step in steps[:: -(-len(steps) // 100)]]
         if isinstance(first, Cloud) and all(np.array_equal(own, places[0]) for own in places):
@@ -56,7 +57,8 @@ class _Vectors(Layout):
 
 def read_velocity_alone(source: Any, array: str | None, clock: Clock, steady: bool) -> Snapshots:
     series, label = open_velocities(source)
-    field, layouts = _WholeField(list(series.steps), array), []
+    field = _WholeField(series.steps, array)
+    layouts: list[Layout] = []
 
     def speeds(index: int) -> Samples:
         parts, times, velocities = zip(*measurements(series.steps[index], array))
@@ -75,7 +77,7 @@ def read_velocity_alone(source: Any, array: str | None, clock: Clock, steady: bo
     return replace(snapshots, known=(known,), sources=tuple(series.sources))
 
 
-def _mesh(steps: list[Step], index: int) -> Any:
+def _mesh(steps: Sequence[Step], index: int) -> Any:
     from .pyvista_mesh import as_pyvista
 
     return as_pyvista(steps[index].load())

@@ -13,7 +13,7 @@ from .operators import advection, diffusion, residual
 from .parameters import Numbers, Units
 
 
-def thickening(grad: Sequence[Sequence[Array]], law: Sequence[Array]) -> Array:
+def thickening(grad: Array, law: Sequence[Array]) -> Array:
     """The local viscosity over its limit, for this velocity gradient."""
     ratio, time, index, sharpness = law
     axes = range(len(grad))

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..data.snapshots import Snapshots
+from ..physics.lighting import UNEVEN_LIGHT
+from ..physics.navier_stokes import PLANAR
 from ..physics.problem import Problem
+from ..physics.steadiness import STEADY_FLOW
+from ..physics.transport import SCALAR
 from .course import Course
 from .runtime.device import Device
 from .settings import Settings
@@ -23,6 +28,11 @@ class Job:
     device: Device
     identity: dict[str, Any]  # tells this fit from others
 
+    def with_found(self, parameters: Mapping[str, Any]) -> Job:
+        """With effects that the data turned out to ask for. It is still the same fit."""
+        settings = replace(self.settings, given={**parameters, **self.settings.given})
+        return replace(self, settings=settings, problem=problem_of(self.snapshots, settings))
+
     def record(self, finished: bool, done: float, seconds: float) -> dict[str, Any]:
         """The entries of a model's record that are not findings."""
         course = {"finished": finished, "done": 1.0 if finished else done, "seconds": seconds}
@@ -32,3 +42,13 @@ class Job:
         """For data that is refused, since a checkpoint is a flow too."""
         if self.course.checkpoint:
             self.course.checkpoint.unlink(missing_ok=True)
+
+
+def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
+    facts = {
+        SCALAR: snapshots.has_scalar,
+        PLANAR: snapshots.dimension == 2,
+        STEADY_FLOW: snapshots.region.steady,
+        UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady,
+    }
+    return Problem.of(settings.given, [fact for fact, holds in facts.items() if holds], snapshots.dimension)

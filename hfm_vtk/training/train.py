@@ -11,19 +11,20 @@ from ..data.snapshots import Snapshots
 from ..model.model import Model, load
 from ..model.mosaic import Mosaic
 from ..physics.buoyancy import BUOYANCY
-from ..physics.lighting import LIGHTING, UNEVEN_LIGHT
-from ..physics.navier_stokes import NAVIER_STOKES, PLANAR
+from ..physics.effects import PARAMETERS, SWITCHES
+from ..physics.lighting import LIGHTING
+from ..physics.navier_stokes import NAVIER_STOKES
 from ..physics.parameters import INFER
-from ..physics.problem import Problem
-from ..physics.steadiness import STEADINESS, STEADY_FLOW
+from ..physics.steadiness import STEADINESS
 from ..physics.thin_layers import DRAG, PLATES
-from ..physics.transport import SCALAR, TRANSPORT
+from ..physics.transport import TRANSPORT
 from .assessment.diagnosis import require_pattern
+from .assessment.discovery import WHEN_FOUND
 from .course import Course
 from .grid.fit import GridFit
 from .grid.pilot import has_fine_eddies
 from .grid.raster import Raster, rasterise
-from .job import Job
+from .job import Job, problem_of
 from .networks.fit import NetworkFit
 from .runtime.checkpoint import data_mark
 from .runtime.device import Device
@@ -46,6 +47,9 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
     if snapshots.has_scalar and snapshots.steady and not settings.diffusivity:
         raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
     problem = problem_of(snapshots, settings)
+    for name in course.start.parameters if course.start else ():
+        if name not in problem.parameters and name not in WHEN_FOUND and name in SWITCHES:
+            raise InputError(f"The --start model was fitted with {PARAMETERS[name].option}. Give that again.")
     # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
     with Device(settings.device) as device, np.errstate(all="ignore"):
         identity = {"data": mark, "settings": replace(settings, device=str(device.place)).keywords()}
@@ -56,16 +60,6 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
         fit = GridFit(job, raster) if raster else NetworkFit(job, Worker(process))
         with stop_requests() as stop:
             return fit.run(stop)
-
-
-def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
-    facts = {
-        SCALAR: snapshots.has_scalar,
-        PLANAR: snapshots.dimension == 2,
-        STEADY_FLOW: snapshots.region.steady,
-        UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady,
-    }
-    return Problem.of(settings.given, [fact for fact, holds in facts.items() if holds], snapshots.dimension)
 
 
 def _raster_if_suited(job: Job) -> Raster | None:

@@ -43,10 +43,12 @@ class _WallSeries(Sequence[Any]):
         self._upstream, self.times = upstream, upstream.times(WALL) or None
 
     def __len__(self) -> int:
-        return len(self.times or [None])
+        return len(self.times) if self.times else 1
 
     def __getitem__(self, step: Any) -> Any:
-        return self._upstream.whole(WALL, (self.times or [None])[step])
+        if step >= len(self):
+            raise IndexError(step)
+        return self._upstream.whole(WALL, self.times[step] if self.times else None)
 
 
 def collect(upstream: Upstream, selection: Selection) -> Snapshots:

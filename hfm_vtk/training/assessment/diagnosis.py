@@ -113,7 +113,7 @@ def doubts(residuals: dict[str, float], expected_error: float, dimension: int) -
     if poorly_explained(residuals):
         plane = "a slice through a 3D flow, " if dimension == 2 else ""
         data, wrong = ("dye", "a wrong diffusivity") if "transport" in residuals else ("velocities", "wrong units")
-        plane = "a source of dye inside the region, " * ("transport" in residuals) + plane
+        plane = "a source of dye inside the region (try --sources), " * ("transport" in residuals) + plane
         sentences.append(f"The equations explain the {data} poorly. Likely causes: {plane}{wrong}, or too short a fit.")
     if expected_error > checks.POOR_ERROR:
         sentences.append(

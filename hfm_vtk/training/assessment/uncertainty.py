@@ -44,7 +44,7 @@ def squared_errors(
     fit: Window, probes: Probes, inputs: np.ndarray, problem: Problem, values: dict[str, Any]
 ) -> np.ndarray:
     """In the networks' units, at points from `at_several_times`."""
-    (trail, perturbed, rival), state = probes, _state(fit, inputs, problem, values)
+    (trail, perturbed, rival), state = probes, state_of(fit, inputs, problem, values)
     velocity, has_dye = _velocity(fit, inputs), "dye" in fit.networks
     moves = np.array([_velocity(window, inputs) - velocity for window in trail])
     # The mean of several leaves the drift, and not the jitter of single steps.
@@ -85,7 +85,7 @@ def _velocity(window: Window, inputs: np.ndarray) -> np.ndarray:
     return propagate(window.networks["flow"], inputs).T[:-1].astype(float)
 
 
-def _state(fit: Window, inputs: np.ndarray, problem: Problem, values: dict[str, Any]) -> State:
+def state_of(fit: Window, inputs: np.ndarray, problem: Problem, values: dict[str, Any]) -> State:
     derivatives = Derivatives(fit.scales.directions, problem.dimension)
     blocks = {
         name: blocks_of(propagate(fit.networks[name], inputs, derivatives), problem.dimension + 3).swapaxes(1, 2)

@@ -65,6 +65,7 @@ def _root_mean(squares: list[float]) -> float:
 
 def learnt(name: str, findings: list[Finding]) -> tuple[float, bool]:
     """The parts' middle value, and whether it is only an upper bound."""
+    findings = [part for part in findings if name in part.facts]  # an effect may be found only in a later window
     bounds = [upper_bound(name, part.facts[name], part.sizes, part.diffusion) for part in findings]
     values = [part.facts[name] for part, bound in zip(findings, bounds) if bound is None]
     return float(np.median(values or [bound for bound in bounds if bound is not None])), not values

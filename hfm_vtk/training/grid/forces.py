@@ -59,7 +59,7 @@ def scalar_at(clip: Clip, flow: Flow, times: np.ndarray, reach: float = 0) -> Te
     for now in map(np.array, batched(times, _TIMES_AT_ONCE, strict=False)):
         later = np.searchsorted(clip.times, now).clip(1, len(clip.times) - 1)
         share = ((now - clip.times[later - 1]) / np.diff(clip.times)[later - 1]).clip(0, 1)
-        start, total, weights = flow.on_grid(now, pixels).swapaxes(0, 1), 0.0, 0.0
+        start, (total, weights) = flow.on_grid(now, pixels).swapaxes(0, 1), grid.new_zeros(2)
         for frames, weight in ((later - 1, 1 - share), (later, share)):
             step, part = (tensor(own, device).view(-1, *[1] * grid.ndim) for own in (clip.times[frames] - now, weight))
             halfway = flow.on_grid((now + clip.times[frames]) / 2, pixels).swapaxes(0, 1)
@@ -68,7 +68,7 @@ def scalar_at(clip: Clip, flow: Flow, times: np.ndarray, reach: float = 0) -> Te
             part = (part + 0.01) / (1 + (2 * beyond) ** 4)
             weights = weights + part
             total = total + part * look_up(across(clip.frames[frames], refinement)[:, None], fine, places)
-        parts.append(torch.as_tensor(total / weights)[:, 0])
+        parts.append((total / weights)[:, 0])
     return torch.cat(parts)
 
 

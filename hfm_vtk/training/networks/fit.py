@@ -5,15 +5,17 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 from threading import Event
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import InputError
 from ...model.model import Model
 from ..assessment.diagnosis import Undetermined, require_followed, require_informative
+from ..assessment.discovery import WHEN_FOUND, discover
 from ..assessment.inspection import inspect
 from ..assessment.outcome import Outcome, assemble, judged
-from ..assessment.uncertainty import TRAIL, at_several_times
+from ..assessment.uncertainty import at_several_times
 from ..assessment.verdict import FLUID
 from ..course import Status
 from ..job import Job
@@ -27,16 +29,9 @@ from ..setup.pools import Pools, fill_pools
 from ..setup.sizing import default_seconds
 from ..setup.timing import true_times
 from ..tuning import networks as tuning
+from .marks import Marks
 from .recovery import Recovery
 from .trainer import Trainer
-
-
-def _marks(outcome: Outcome, budget: Budget) -> list[float]:
-    """Those that the last round passed."""
-    marks = [mark for mark in TRAIL if outcome.facts["done"] < mark <= budget.done]
-    learnt_before = outcome.facts["done"] >= tuning.EARLY_SHARE and outcome.facts["steps"] >= tuning.EARLY_STEPS
-    learnt = budget.done >= tuning.EARLY_SHARE and budget.taken >= tuning.EARLY_STEPS
-    return [tuning.EARLY_SHARE, *marks] if learnt and not learnt_before else marks
 
 
 def _inspected(trainer: Trainer, outcome: Outcome) -> Outcome:
@@ -59,11 +54,20 @@ class NetworkFit:
         self.journal, self._worker = Journal(), worker
         if course.checkpoint and course.resumes:
             self.journal, self.stages = read_checkpoint(course.checkpoint, job.identity, self.stages)
+        earlier = [outcome.facts for outcome in self.journal.outcomes] + [
+            course.start.parameters if course.start else {}
+        ]
+        self._turn_on(
+            [name for name in WHEN_FOUND if any(name in own or name in own.get("found", ()) for own in earlier)]
+        )
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
         self._times = true_times(snapshots) if snapshots.has_scalar else snapshots.times
         self._steps_before = course.start.record["steps"] // len(course.start.windows) if course.start else 0
         self._pools: Pools | None = None
+
+    def _turn_on(self, names: list[str]) -> None:
+        self.job = self.job.with_found({name: WHEN_FOUND[name] for name in names})
 
     def run(self, stop: Event) -> Model:
         for number in range(len(self.journal.outcomes) - self.journal.under_way, len(self.stages)):
@@ -90,7 +94,8 @@ class NetworkFit:
     def _run_stage(self, number: int, stop: Event) -> None:
         """Adds the stage's outcome to the journal, and the trainer's state too if it is stopped on the way."""
         stage, journal = self.stages[number], self.journal
-        trainer = self._trainer(number)
+        begun = self.course.start.parameters if self.course.start else {}
+        trainer = self._trainer(number, journal.outcomes[number].facts if journal.under_way else begun)
         outcome = Outcome(trainer.window(), {"steps": 0, "done": 0.0, "history": []}, [])
         if journal.under_way:
             outcome = journal.outcomes[number]
@@ -105,9 +110,13 @@ class NetworkFit:
             budget.spend(count)
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
             budget.done, stopped, saving = self.device.group.greatest(budget.done, stop.is_set(), due)
-            recovery.check(thoroughly=bool(stopped or saving or budget.done >= 1 or _marks(outcome, budget)))
+            marks = Marks.passed(outcome.facts["steps"], outcome.facts["done"], budget)
+            recovery.check(thoroughly=bool(stopped or saving or budget.done >= 1 or any(marks)))
             outcome.facts["setbacks"] = recovery.setbacks
-            self._observe(number, trainer, budget, outcome)
+            self._observe(number, trainer, budget, outcome, marks)
+            if marks.discovery and stage.role is Role.FIT and self.snapshots.has_scalar and not self.snapshots.steady:
+                trainer = self._with_discoveries(number, trainer, outcome.facts)
+                recovery = Recovery(trainer, recovery.setbacks)
             if stopped or saving:
                 journal.outcomes[number:] = [_inspected(trainer, outcome)]
                 journal.under_way, journal.state = True, copies_of(trainer.state())
@@ -125,7 +134,21 @@ class NetworkFit:
             self._judge(number, at_several_times(trainer.pools.places))
             journal.fitted = {}
 
-    def _trainer(self, number: int) -> Trainer:
+    def _with_discoveries(self, number: int, trainer: Trainer, facts: dict[str, Any]) -> Trainer:
+        values = {
+            name: self.job.settings.value(name) for name in trainer.problem.parameters
+        } | trainer.parameters.found()
+        found, facts["peak"] = discover(trainer, values, facts.get("peak"))
+        if not found:
+            return trainer
+        facts["found"] = [*facts.get("found", ()), *found]
+        self._turn_on(found)
+        following = self._trainer(number, values)
+        following.take_over(trainer)
+        return following
+
+    def _trainer(self, number: int, earlier: dict[str, Any]) -> Trainer:
+        """`earlier` has the values from which inferred parameters start."""
         stage, snapshots, settings = self.stages[number], self.snapshots, self.settings
         if self._pools is None or stage.role is Role.FIT:
             self._pools, scales = None, stage.start.scales if stage.start else None
@@ -140,7 +163,7 @@ class NetworkFit:
             )
         fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
         problem = self.job.problem
-        chosen = {name: self._setting(name, stage.role, fit) for name in problem.parameters}
+        chosen = {name: self._setting(name, stage.role, fit, earlier) for name in problem.parameters}
         seed = settings.seed % 2**48 * len(self.stages) + number
         perturbed = stage.role is Role.PERTURBED
         trainer = Trainer(problem, self._pools, stage.size, chosen, seed, self.device, self._worker, perturbed)
@@ -167,9 +190,8 @@ class NetworkFit:
                 f"The checkpoint {self.course.checkpoint} is damaged. Give it as --start in place of --resume."
             ) from error
 
-    def _setting(self, name: str, role: Role, fit: Outcome | None) -> Setting:
-        given, start = self.settings.value(name), self.course.start
-        earlier = self.journal.outcomes[-1].facts if self.journal.under_way else start.parameters if start else {}
+    def _setting(self, name: str, role: Role, fit: Outcome | None, earlier: dict[str, Any]) -> Setting:
+        given = self.job.settings.value(name)
         if fit is None:
             return Setting(earlier.get(name) if given is None else given, given is None)
         doubted = role is Role.FREED and name in FLUID and not (self.snapshots.steady and name == "diffusivity")
@@ -203,16 +225,15 @@ class NetworkFit:
     def _done(self, number: int, done: float) -> float:
         return min(sum(stage.share for stage in self.stages[:number]) + self.stages[number].share * done, 1)
 
-    def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome) -> None:
+    def _observe(self, number: int, trainer: Trainer, budget: Budget, outcome: Outcome, marks: Marks) -> None:
         """Note and report how a stage stands after a round."""
         now, scales, facts = trainer.balance.named(trainer.balance.latest.tolist()), trainer.pools.scales, outcome.facts
         misfit, speed = now.misfit**0.5, now.velocity**0.5 * scales.speed
-        passed = _marks(outcome, budget)
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
-            if tuning.EARLY_SHARE in passed:
+            if marks.dye_learnt:
                 _require_informative(_inspected(trainer, outcome))
-            outcome.trail.extend(trainer.window() for mark in passed if mark in TRAIL)
+            outcome.trail.extend(trainer.window() for _ in range(marks.trail))
             if len(facts["history"]) < tuning.HISTORY_ROWS * budget.done:
                 row = {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, "speed": speed}
                 facts["history"].append({**row, **now.residuals()})

@@ -84,6 +84,14 @@ class Trainer:
             for name, growth in self._rebalance(0).items():
                 self.networks[name].shrink_outputs(growth)
 
+    def take_over(self, other: Trainer) -> None:
+        """Go on with the networks of a trainer whose problem lacked some terms."""
+        theirs = other.state()
+        for name, tensor in self.state().items():
+            if name in theirs and name.startswith(("networks/", "balance/")):
+                tensor.copy_(theirs[name])
+        self._earlier_steps = other._earlier_steps
+
     def look(self, generator: torch.Generator) -> tuple[Tensor, State]:
         """Measures on held-out data and evenly drawn points, and the state at those."""
         self._worker.recall()

@@ -36,6 +36,17 @@ CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is o
 LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
 LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
 
+# Sources and decay
+DISCOVERY_STEPS, LAST_DISCOVERY = (
+    (400, 800, 1600, 3200, 6400),
+    0.6,
+)  # and the share of the fit after which it is too late
+PEAK_PLACES = 9  # of those that are judged, where the residual's mean over time is largest
+LEAST_PEAK, LOCAL_SHARE = 0.7, 0.4  # of that mean, against the terms of the whole region and against those there
+LASTING_PEAK = 0.6  # of the one before. In a thin layer that is still being learnt, it has fallen to 0.4 or less.
+FLATTEST = 0.03  # added to the squared gradient that residuals are divided by, against its mean
+DECAY_SHARE = 0.15  # of the squared residual that decay must explain. It is 0.03 or less in flows with none.
+
 # The uncertainty of networks
 MIDDLE, LATE = (0.45, 0.55, 0.65, 0.75), (0.8, 0.85, 0.9, 0.95)  # how far the fit has come when its flow is noted
 # How much of each movement is the fit's own error, as measured on flows with a known answer.
