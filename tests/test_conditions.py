@@ -35,7 +35,7 @@ def known(snapshots, **conditions):
     ids=["curve", "side surface", "disc", "twice"],
 )
 def test_every_form_of_a_2d_wall(wall):
-    points, times, velocity = known(SQUARE, wall=wall)
+    points, times, velocity, _ = known(SQUARE, wall=wall)
     assert np.linalg.norm(points - [0.5, 0.5, 0], axis=1) == pytest.approx(0.25, abs=1e-3)
     assert points.mean(0) == pytest.approx([0.5, 0.5, 0], abs=1e-3)
     assert times is None

@@ -36,14 +36,18 @@ def test_the_compiled_residuals_and_their_gradients_equal_autograd(dimension, ef
         name: random(dimension + 3 if fields[0].derivatives else 1, len(problem.outputs(name)), 9)
         for name, fields in problem.networks.items()
     }
-    expected = torch.cat([residual(own.values()) for own in problem.terms(problem.state(blocks, values)).values()])
+    state = problem.state(blocks, values)
+    expected = torch.cat([residual(own.values()) for own in problem.terms(state).values()])
     cotangents, learnable = random(*expected.shape), [name for name, own in problem.parameters.items() if own.inferable]
-    slopes = torch.autograd.grad(expected, [*blocks.values(), *map(values.get, learnable)], cotangents)
+    penalty = sum(0.7 * own(state).sum() for own in problem.penalties.values())
+    slopes = torch.autograd.grad(
+        (expected * cotangents).sum() + penalty, [*blocks.values(), *map(values.get, learnable)]
+    )
 
     algebra = Algebra(problem, components_of(problem), torch)
     rows, numbers = algebra.rows_of(blocks), torch.cat([*values.values()])[:, 0]
     torch.testing.assert_close(algebra.forward(rows, numbers)[0], expected)
-    on_blocks, on_values = algebra.backward(rows, numbers, cotangents)
+    on_blocks, on_values = algebra.backward(rows, numbers, [*cotangents, *[0.7] * len(problem.penalties)])
     torch.testing.assert_close([*on_blocks.values(), *on_values.view(-1, 1, 1)], list(slopes))
 
 

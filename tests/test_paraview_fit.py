@@ -44,6 +44,12 @@ report("state", [source for source in GetSources().values() if source.GetXMLName
 fit.ModelFile = "named"
 fit.UpdatePipeline(0.5)
 
+section("physics")
+physics = fit_on(dye, Gravity=[0, -2, 0], Drag=-1, ShearThinning="blood", ModelFile="physics.hfm")
+physics.UpdatePipeline(0.5)
+swirl = Calculator(Input=dye, ResultArrayName="piv", Function="dye * iHat + coordsX * jHat")
+fit_on(swirl, VelocityArray="piv", Diffusivity=-1, ModelFile="piv.hfm").UpdatePipeline(0.5)
+
 section("wrong setting")
 fit.Viscosity = -3
 report("wrong setting", fit, 0.5)
@@ -183,6 +189,13 @@ def test_the_fit_gets_what_the_pipeline_made(serial, folder):
     assert 2 <= model.region.bounds[0, 1] < 2.1
     mean = known_flow().concentration.mean()
     assert arrays(reports["clipped"])["concentration"].mean() == pytest.approx(2 * mean, rel=0.15)
+
+
+def test_further_physics_and_velocities_alone_reach_the_fit(serial, folder):
+    physics, piv = (hfm_vtk.load(folder / f"{name}.hfm") for name in ("physics", "piv"))
+    assert (physics.gravity, physics.shear_thinning[2], physics.gap) == ([0, -2, 0], 0.22, None)
+    assert set(physics.describe()["inferred"]) == {"drag", "expansion"}
+    assert piv.parameters == {"viscosity": 0.01}
 
 
 def test_other_data_are_fitted_anew(serial):

@@ -22,6 +22,7 @@ def with_conditions(
     snapshots: Snapshots,
     *,
     wall: Any = None,
+    slip_wall: Any = None,
     velocity: Any = None,
     velocity_array: str | None = None,
     region: Any = None,
@@ -38,7 +39,10 @@ def with_conditions(
         shape, label, sources = _read_cut(region, snapshots.region)
         snapshots = _knowing(snapshots.within(shape, label), [], sources)
     if wall is not None:
-        snapshots = _knowing(snapshots, *_read_walls(wall, snapshots.region))
+        walls, sources = _read_walls(wall, snapshots.region)
+        snapshots = _knowing(snapshots, [own._replace(normals=None) for own in walls], sources)
+    if slip_wall is not None:
+        snapshots = _knowing(snapshots, *_read_walls(slip_wall, snapshots.region))
     for source in [] if velocity is None else velocity if isinstance(velocity, (list, tuple)) else [velocity]:
         series, label = open_velocities(source)
         measured = read_velocities(series, label, velocity_array, snapshots.region)

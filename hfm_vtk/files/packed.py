@@ -24,7 +24,7 @@ from .readers import Series, Step, damaged
 from .readers.arrays.archive import Member
 
 HEADER = "hfm_vtk_cloud"
-_VERSION = 2  # is needed only without a scalar
+_VERSION = 2  # is needed only without a scalar, or for a wall with slip
 _REGION = "region/"
 
 
@@ -57,7 +57,8 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
             yield f"points/{step}", last
         yield f"values/{step}", _compact(values)
     header: dict[str, object] = {"array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
-    header.update(version=1 if snapshots.has_scalar else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
+    is_plain = snapshots.has_scalar and all(own.normals is None for own in snapshots.known)
+    header.update(version=1 if is_plain else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
     yield HEADER, np.array(json.dumps({**header, "black_level": snapshots.black_level}))
 
 
@@ -73,7 +74,8 @@ def _known(arrays: Mapping[str, Member]) -> Iterator[KnownVelocity]:
         own = {name: arrays[folder + name][...] for name in KnownVelocity._fields if folder + name in arrays}
         points = checked(own, "points", "f", None, 3)
         times = checked(own, "times", "f", len(points)) if "times" in own else None
-        yield KnownVelocity(points, times, own["velocity"].astype(float).reshape(points.shape))
+        normals = checked(own, "normals", "f", len(points), 3) if "normals" in own else None
+        yield KnownVelocity(points, times, own["velocity"].astype(float).reshape(points.shape), normals)
 
 
 def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:

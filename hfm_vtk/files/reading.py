@@ -22,6 +22,7 @@ from .numbering import check_one_whole_run
 from .readers import Step
 from .readers.arrays.named import naming_columns
 from .sources import open_source
+from .velocities import open_velocities
 from .velocity_alone import read_velocity_alone
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def read(
     mask: Any = None,
     saturation: float | None = None,
     wall: Any = None,
+    slip_wall: Any = None,
     velocity: Any = None,
     velocity_array: str | None = None,
     region: Any = None,
@@ -69,6 +71,7 @@ def read(
         saturation: The count from which pixels are dropped, where it is not a sensor's full scale.
         wall: A no-slip wall as a mesh, a file or a list of them: a surface, or a curve in 2D.
             A series of meshes with times is a wall that moves.
+        slip_wall: Likewise, one that the fluid slides along but does not cross.
         velocity: Measured velocities as a file, a mesh, a dict of arrays or a list of them.
         velocity_array: Their array, or components as in "u,v", if the names are unusual.
         region: The part to keep: bounds as xmin, xmax, ymin, ymax[, zmin, zmax], or a closed surface or curve.
@@ -79,6 +82,7 @@ def read(
     camera = Camera(pixel_size, channel, background, bool(dark_dye), binning, mask, saturation)
     conditions: dict[str, Any] = {
         "wall": wall,
+        "slip_wall": slip_wall,
         "velocity_array": velocity_array,
         "region": region,
         "time_range": time_range,
@@ -90,7 +94,7 @@ def read(
             raise InputError("There is no dye, so --array, times= and a camera's options do not apply. Leave them out.")
         first, *others = velocity if isinstance(velocity, (list, tuple)) else [velocity]
         with naming_columns(columns):
-            snapshots = read_velocity_alone(first, velocity_array, clock, bool(steady))
+            snapshots = read_velocity_alone(*open_velocities(first), velocity_array, clock, bool(steady))
         return with_conditions(snapshots, velocity=others, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)

@@ -18,8 +18,8 @@ from ..data.snapshots import Snapshots
 from ..data.times import Clock
 from ..geometry.frame import Frame
 from ..geometry.shapes.shape import Shape
-from .readers import Step
-from .velocities import measurements, open_velocities, read_velocities
+from .readers import Series, Step
+from .velocities import measurements, read_velocities
 
 _MOST_OUTLINE_POINTS = 200_000
 
@@ -55,8 +55,7 @@ class _Vectors(Layout):
         return self._field.shape(frame)
 
 
-def read_velocity_alone(source: Any, array: str | None, clock: Clock, steady: bool) -> Snapshots:
-    series, label = open_velocities(source)
+def read_velocity_alone(series: Series, label: str, array: str | None, clock: Clock, steady: bool) -> Snapshots:
     field = _WholeField(series.steps, array)
     layouts: list[Layout] = []
 

@@ -47,8 +47,8 @@ def fit(
     """Infer velocity and pressure from snapshots of concentration.
 
     The viscosity is kinematic. It and the diffusivity are in the snapshots' units, and are inferred if left out.
-    `others` are `wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`, and the
-    parameters of any further physics, by the names of their options.
+    `others` are `wall`, `slip_wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`,
+    and the parameters of any further physics, by the names of their options.
     `seconds` bounds the whole fit, counted from `started` (a `time.monotonic()`) or from now.
     `start` is a model to train further. `checkpoint` is a file to keep the fit's progress in, which `resume` goes
     on from. Ctrl-C or SIGTERM returns the model as it stands, marked as unfinished.

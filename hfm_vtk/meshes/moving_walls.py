@@ -1,4 +1,4 @@
-"""Walls, at rest or moving, as the velocities that they give the fluid."""
+"""Walls, at rest or moving, as their own velocities with their normals."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def wall_at_rest(mesh: Any, region: Region, label: str) -> KnownVelocity:
     times = region.times_of_shapes[:: len(region.times_of_shapes) // 5 + 1]
     patches = wetted_patches(wall_of(mesh, region, label), region, _POINTS_AT_REST[region.frame.dimension], times)
     check_wetted(patches, region, label)
-    return KnownVelocity(patches.points, None, np.zeros_like(patches.points))
+    return KnownVelocity(patches.points, None, np.zeros_like(patches.points), patches.normals)
 
 
 def moving_wall(series: Any, region: Region, label: str) -> KnownVelocity:
@@ -54,7 +54,7 @@ def moving_wall(series: Any, region: Region, label: str) -> KnownVelocity:
         now = wall._replace(vertices=wall.vertices + shift)
         patches = wetted_patches(now, region, _POINTS_A_MOMENT[frame.dimension], [time])
         velocity = _at_patches(rate / span, now, patches, region) @ frame.axes
-        parts.append((patches.points, np.full(len(velocity), time), velocity))
+        parts.append((patches.points, np.full(len(velocity), time), velocity, patches.normals))
     found = KnownVelocity(*map(np.concatenate, zip(*parts)))
     if not len(found.points):
         raise region.outside_error(label)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.errors import InputError
-from ..physics.effects import FURTHER_FIELDS
+from ..physics.effects import EFFECTS, FURTHER_FIELDS
+from ..physics.transport import TRANSPORT
 
 
 class Field(NamedTuple):
@@ -48,6 +49,15 @@ def choose_fields(names: str | Iterable[str] | None, on_wall: bool = False) -> t
     if WALL_SHEAR.name in chosen and not on_wall:
         raise not_a_wall("What is sampled")
     return chosen
+
+
+def as_written(names: Sequence[str] | None, parameters: Collection[str]) -> Sequence[str] | None:
+    """What the user chose. In place of the default, the usual fields of a model with these parameters."""
+    if names is not WRITTEN:
+        return names
+    effects = [effect for effect in EFFECTS if any(own.name in parameters for own in effect.parameters)]
+    further = [field.name for effect in effects for field in effect.fields if field.meaning]
+    return [name for name in WRITTEN if name != "concentration" or TRANSPORT in effects] + further
 
 
 def not_a_wall(label: str) -> InputError:

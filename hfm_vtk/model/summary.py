@@ -22,7 +22,7 @@ def flow_numbers(speed: float, size: float, viscosity: float | None, diffusivity
     return ", ".join([*numbers, f"speed {speed:.3g}", f"region's size {size:.3g}"])
 
 
-def _coefficient(name: str, facts: dict[str, Any]) -> str:
+def parameter_in_words(name: str, facts: dict[str, Any]) -> str:
     kind = facts["inferred"].get(name)
     if kind == "upper bound":
         return f"{name} below {facts[name]:.2g} (the data gives only this bound)"
@@ -41,7 +41,7 @@ def summarise(facts: dict[str, Any]) -> str:
     data = "concentration's spread" if "diffusivity" in facts else "speed"
     rows = [
         ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
-        ("Fluid", ", ".join(_coefficient(name, facts) for name in PARAMETERS if name in facts)),
+        ("Fluid", ", ".join(parameter_in_words(name, facts) for name in PARAMETERS if name in facts)),
         ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts.get("diffusivity"))),
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
         ("Misfit", f"{facts['misfit']:.1%} of the {data}, {where}"),

@@ -23,5 +23,7 @@ def velocity_table(known: KnownVelocity, span: tuple[float, float], scales: Scal
     """Its values are the velocity along the networks' axes, and then the projection onto what was measured."""
     starts = scales.inputs(known.points, span[0] if known.times is None else known.times)
     lasting = scales.inputs(known.points, span[1])[:, 0] - starts[:, 0] if known.times is None else 0.0
-    projections = np.isfinite(known.velocity) @ np.einsum("ik,jk->kij", scales.axes, scales.axes).reshape(3, -1)
-    return Table(starts, lasting, np.c_[np.nan_to_num(known.velocity / scales.speed) @ scales.axes.T, projections])
+    directions = known.directions()
+    along, measured = directions @ scales.axes.T, directions @ np.nan_to_num(known.velocity / scales.speed)[..., None]
+    values = along.swapaxes(1, 2) @ np.concatenate([measured, along], axis=2)
+    return Table(starts, lasting, values.swapaxes(1, 2).reshape(len(starts), -1))

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 class State(SimpleNamespace):
     """All that a term may use, by name and in the networks' units.
 
-    A field is a `Jet`, or just its values (k, n) if it has no derivatives. A parameter or a constant is (k, 1).
+    A field is a `Jet`, or just its values (k, n) if it has no derivatives; `NAME_output` is its network's own.
+    A parameter or a constant is (k, 1).
     """
 
 

@@ -20,8 +20,10 @@ FORCING = Effect(
             derivatives=False,
             steady=True,
             like="pressure",
-            meaning="The force over density that --forced finds, up to a gradient, which the pressure may take",
+            meaning="The force over density that --forced finds, less any gradient, which the pressure takes",
         ),
     ),
     terms={"momentum": lambda s: {"force": -s.body_force}},
+    # The dye cannot tell a gradient in the force from one in the pressure. This leaves those to the pressure.
+    penalties={"force": lambda s: s.body_force**2},
 )

@@ -66,6 +66,7 @@ class Problem:
             for field in fields:
                 own = blocks[network][:, outputs.index(field) :][:, : outputs.count(field)]
                 setattr(state, field.name, Jet.of(own) if field.derivatives else field.through(own[0]))
+                setattr(state, f"{field.name}_output", own[0])
         for effect in self.effects:
             for name, corrected in effect.corrections.items():
                 setattr(state, name, corrected(state))

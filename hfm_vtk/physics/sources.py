@@ -5,19 +5,17 @@ A fit turns either on by itself where the data asks for it.
 
 from __future__ import annotations
 
-import math
-
 from ..core.arrays import Array
 from .declarations import Effect, Field
 from .parameters import Flag, Number, Units
 from .transport import SCALAR
 
-_FAINT = 0.1  # a source from which it costs little more to be stronger
+_START, _UNIT = 0.5, 0.5  # the root for an output of 0, and the source for a root of 1
 
 
 def _strength(output: Array) -> Array:
-    """A hyperbolic sine, so that the network is smooth where the source itself is a narrow peak."""
-    return _FAINT * (math.e ** (3 * output) - math.e ** (-3 * output)) / 2
+    """A cube, so that the network is smooth where the source is a narrow peak, and its ripples leave the rest at 0."""
+    return _UNIT * (output + _START) ** 3
 
 
 SOURCES = Effect(
@@ -35,7 +33,7 @@ SOURCES = Effect(
     ),
     terms={"transport": lambda s: {"source": -s.source}},
     # A source that was free to be anywhere would explain the dye with any flow. This prefers few and strong ones.
-    penalties={"source": lambda s: (s.source**2 + _FAINT**2) ** 0.125},
+    penalties={"source": lambda s: ((s.source_output + _START) ** 2 + 0.1) ** 0.25},
 )
 
 DECAY = Effect(

@@ -59,6 +59,7 @@ def convert_files(
     **keywords: Any,
 ) -> Model:
     from ...files.writing import check_output, write_series
+    from ...model.outputs import as_written
     from ...training.settings import Settings
 
     Settings.of(**settings)
@@ -69,6 +70,7 @@ def convert_files(
     model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
     model = fit_to_file(snapshots, model_file, **settings, **keywords)
+    fields = as_written(fields, model.parameters)
     written = write_series(
         output, times, lambda step: model.sample(snapshots.mesh(step), times[step], fields), snapshots.sources
     )

@@ -86,6 +86,7 @@ reading_options = option_group(
     mask=described(str, "An image that is white where there is fluid.", metavar="FILE"),
     saturation=described(float, "Drop pixels from this count up.  [default: where the sensor clips]", metavar="COUNT"),
     wall=WALL,
+    slip_wall=_files("A wall that the fluid slides along, as at the rim of a thin layer. May be repeated."),
     velocity=_files("Measured velocities, at any points and times. They will do without an INPUT. May be repeated."),
     velocity_array=described(str, "Their vector, or components as in u,v.  [default: a usual name]", metavar="NAME"),
     region=described(

@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,9 @@ from ...data.sampled import Sampled
 from ...data.snapshots import Snapshots
 from ...data.times import Clock
 from ...files.conditions import with_conditions
+from ...files.readers import Series, Step
 from ...files.reading import read
+from ...files.velocity_alone import read_velocity_alone
 from ...meshes.samples import MeshSampler
 from ...meshes.sampling import leaves, shallow_copy
 from .snapshot_reader import SnapshotReader
@@ -34,6 +37,8 @@ class Selection(NamedTuple):
     times: Sequence[float]  # the input's own
     dt: float | None
     steady: bool
+    slip: bool
+    velocity_array: str | None  # if measured velocities stand alone
 
 
 class _WallSeries(Sequence[Any]):
@@ -55,7 +60,9 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     """Snapshots that ask the pipeline for a step when it is needed."""
     producers = list(upstream.producers())
     reader = producers[-1] if isinstance(producers[-1], SnapshotReader) else None
-    if reader is not None and len(producers) == 1:
+    if selection.velocity_array:
+        snapshots = _velocity_alone(upstream, selection)
+    elif reader is not None and len(producers) == 1:
         # A packed cloud knows its region and walls, which its points alone do not show.
         snapshots = read(reader.packed(), array=selection.array, dt=selection.dt)
     else:
@@ -63,7 +70,8 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
         if reader is not None and snapshots.array == reader.snapshots().array:
             snapshots = replace(snapshots, black_level=reader.snapshots().black_level)
     wall = _WallSeries(upstream) if upstream.has(WALL) else None
-    return with_conditions(snapshots, wall=wall, steady=selection.steady)
+    walls: dict[str, Any] = {"slip_wall" if selection.slip else "wall": wall}
+    return with_conditions(snapshots, **walls, steady=selection.steady)
 
 
 def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
@@ -80,6 +88,17 @@ def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
         digest.update(points_digest)
         digest.update(snapshot.concentration.data)
     return digest.hexdigest()[:32]
+
+
+def _velocity_alone(upstream: Upstream, selection: Selection) -> Snapshots:
+    _check_times(selection)
+    steps = [
+        Step(f"the input at time {time:g}", partial(upstream.whole, SNAPSHOTS, time), time)
+        for time in selection.times or [0.0]
+    ]
+    return read_velocity_alone(
+        Series(steps), "The input", selection.velocity_array, Clock(selection.dt), selection.steady
+    )
 
 
 def _from_pipeline(upstream: Upstream, selection: Selection) -> Snapshots:

@@ -144,7 +144,10 @@ class FitFilter(FlowAlgorithm):
         Settings.of(**settings)
         array, association = self.options.get("Array", (None, None))
         at_points = array is not None and association == vtkDataObject.FIELD_ASSOCIATION_POINTS
-        selection = Selection(array, at_points, self._input_times(), self._dt(), bool(self.options["Steady"]))
+        steady, slip = (bool(self.options.get(name)) for name in ("Steady", "Slip"))
+        selection = Selection(
+            array, at_points, self._input_times(), self._dt(), steady, slip, self.options.get("VelocityArray")
+        )
         snapshots = collect(upstream, selection)
         self._keeper.want(snapshots, settings, self.path("ModelFile"), watched, self._pressed)
 

@@ -99,13 +99,14 @@ class _Scene:
         self._sections = sections_of(model, times[0], through)
         self._nearest: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._arrows: list[Any] = []
+        self._scalar = "pressure" if model.diffusivity is None else "concentration"  # velocities alone have no dye
         some_times = {times[round(k)] for k in np.linspace(0, len(times) - 1, 7)}
         seen = [self._values(section, time) for section in self._sections for time in some_times]
         dye, colour, velocity = (np.concatenate(values) for values in zip(*seen))
         self._top_speed = float(np.nanpercentile(np.linalg.norm(velocity, axis=1), 99)) or 1.0
         self.figure, self._panels = _lay_out(self._sections)
         low, high = np.nanpercentile(dye, [0.1, 99.9])
-        self._dye = self._add_images(0, "concentration", cmap="magma", vmin=low, vmax=high)
+        self._dye = self._add_images(0, self._scalar, cmap="magma", vmin=low, vmax=high)
         top, signed = np.nanpercentile(abs(colour), 99.5), field in _SIGNED
         label = {"velocity": "speed", "vorticity": "vorticity, out of the picture"}.get(field, field.replace("_", " "))
         self._flow = self._add_images(1, label, cmap="coolwarm" if signed else _LIGHT, vmin=-top * signed, vmax=top)
@@ -117,9 +118,9 @@ class _Scene:
         return images
 
     def _values(self, section: Section, time: float) -> _Values:
-        found = self._model.predict(section.points, time, ["concentration", "velocity", self._field])
-        dye, colour = found["concentration"], found[self._field]
-        if self._snapshots:
+        found = self._model.predict(section.points, time, [self._scalar, "velocity", self._field])
+        dye, colour = found[self._scalar], found[self._field]
+        if self._snapshots and self._snapshots.has_scalar:
             dye = np.where(np.isnan(dye), np.nan, self._measured(self._snapshots, section, time))
         if self._field == "vorticity":
             colour = colour @ np.cross(*section.axes)

@@ -13,6 +13,8 @@ from matplotlib.ticker import FuncFormatter
 
 from ...core.atomic import replacing
 from ...model.model import Model
+from ...model.summary import parameter_in_words
+from ...physics.effects import PARAMETERS
 from ..given import as_model
 from .picture_files import PICTURES, Picture, checked_path, save_picture
 from .sections import Section, sections_of
@@ -72,7 +74,7 @@ def _draw_page(model: Model, title: str) -> Picture:
 def _write_numbers(area: SubFigure, title: str, facts: dict[str, Any]) -> None:
     first, last = facts["time_range"]
     state = "" if facts["finished"] else f" (unfinished: {facts['done']:.0%} of the fit)"
-    fluid = ", ".join(_fluid_value(name, facts) for name in ("viscosity", "diffusivity"))
+    fluid = ", ".join(parameter_in_words(name, facts) for name in PARAMETERS if name in facts)
     subtitle = (
         f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:g} to {last:g}; {fluid}\n"
         f"RMS speed {facts['speed']:.3g}, size {facts['size']:.3g}; "
@@ -82,20 +84,17 @@ def _write_numbers(area: SubFigure, title: str, facts: dict[str, Any]) -> None:
     area.text(0.02, 0.76, subtitle, va="top", color="0.2", linespacing=1.35, parse_math=False)
     tiles = {
         "expected error\nof the velocity": _share(facts["expected_error"]),
-        "misfit of the\nconcentration": _share(facts["misfit"]),
+        f"misfit of the\n{'concentration' if 'diffusivity' in facts else 'velocity'}": _share(facts["misfit"]),
         **{f"{name}\nresidual": _share(share) for name, share in facts["residuals"].items()},
         "Reynolds\nnumber": f"{facts['reynolds']:.3g}",
         "Péclet\nnumber": "∞" if facts["peclet"] is None else f"{facts['peclet']:.3g}",
     }
+    if "diffusivity" not in facts:
+        del tiles["Péclet\nnumber"]
     for place, (label, value) in enumerate(tiles.items()):
         left = 0.02 + 0.98 * place / len(tiles)
         area.text(left, 0.3, value, size=19, weight="normal" if place else "bold")
         area.text(left, 0.25, label, size=9.5, va="top", color="0.35")
-
-
-def _fluid_value(name: str, facts: dict[str, Any]) -> str:
-    wording = {None: "{} {:.4g} (given)", "value": "{} {:.3g} (inferred)", "upper bound": "{} below {:.2g} (inferred)"}
-    return wording[facts["inferred"].get(name)].format(name, facts[name])
 
 
 def _share(share: float | None) -> str:

@@ -111,7 +111,8 @@ def _of_known(
     shape, dimension = tuple(map(len, places)), len(places)
     position = np.stack([(x - at[0]) / (at[1] - at[0]) for x, at in zip(known.points.T, places)], 1)
     node = np.ravel_multi_index(tuple(np.rint(position).astype(int).T), shape, mode="clip")
-    directions = np.isfinite(known.velocity)[:, :, None] * axes.T  # (n, 3, d)
+    measured = known.directions()
+    directions = measured @ axes.T  # (n, 3, d)
     sums = np.zeros((len(times), np.prod(shape), dimension, dimension + 1), np.float32)
     counts = np.zeros((*sums.shape[:2], 1, 1), np.float32)
     wider = even_places(flow.modes.size, min(0.8 / flow.modes.cutoff, 4), 2)
@@ -121,7 +122,9 @@ def _of_known(
         rows = slice(None) if moments is None else moments == time
         found = interpolate(flow.on_grid(np.array([time]), wider)[:, 0].movedim(0, -1).cpu().numpy(), within[rows])
         miss = found @ axes - np.nan_to_num(known.velocity[rows])
-        terms = directions[rows].swapaxes(1, 2) @ np.concatenate([directions[rows], miss[..., None]], -1)
+        terms = directions[rows].swapaxes(1, 2) @ np.concatenate(
+            [directions[rows], measured[rows] @ miss[..., None]], -1
+        )
         nearest = np.abs(times - time).argmin()
         np.add.at(sums[nearest], node[rows], terms)
         np.add.at(counts[nearest], node[rows], 1)

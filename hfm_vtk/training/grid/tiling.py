@@ -79,10 +79,10 @@ def clip_of(raster: Raster, box: Box, device: torch.device, forces: Forces) -> C
     corner, end = box.corner, box.corner + box.size
     known = []
     for own in raster.known:
-        points, at, velocity = own.between(times[0], times[-1])
+        points, at, velocity, normals = own.between(times[0], times[-1])
         pixels = raster.lattice.to_pixels(points)
         at = None if at is None else (at - times[0]) / raster.interval
-        scaled = KnownVelocity(pixels - corner, at, velocity / raster.speed)
+        scaled = KnownVelocity(pixels - corner, at, velocity / raster.speed, normals)
         known.append(scaled.take(((corner - 2 < pixels) & (pixels < end + 1)).all(1)))
     return Clip(
         (times[sound] - times[0]) / raster.interval,

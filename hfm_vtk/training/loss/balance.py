@@ -28,8 +28,11 @@ class Balance:
         outputs = {name: [field.like for field in problem.outputs(name)] for name in problem.networks}
         self._likes = {name: likes for name, likes in outputs.items() if any(likes)}
         self.gains = {name: torch.ones(len(likes), 1, device=device) for name, likes in self._likes.items()}
-        self._weights = torch.ones(2 + len(problem.equations), device=device)
-        self.data_weight, self.known_weight, self.equation_weights = self._weights.split([1, 1, len(problem.equations)])
+        counts = [1, 1, len(problem.equations), len(problem.penalties)]
+        self._weights = torch.ones(sum(counts), device=device)
+        self.data_weight, self.known_weight, self.equation_weights, self.penalty_weights = self._weights.split(counts)
+        self.penalty_weights.zero_()
+        self.slack: dict[str, float] = {}  # factors on the weights of equations
         self._names = measure_names(problem)
         self.latest, self.averages = torch.zeros(2, len(self._names), device=device)
 
@@ -82,6 +85,10 @@ class Balance:
                 unit**own.power + now.further_forces * (name == "momentum")
             )
             # A blank dye has no residual, so its equation waits until it has been learnt.
-            weights.append(own.weight / (size / stiffness if equation.exact else size + tuning.WAIT * unfitted))
+            size = size / stiffness if equation.exact else size + tuning.WAIT * unfitted
+            weights.append(own.weight * self.slack.get(name, 1) / size)
+        factors = {None: torch.ones_like(speed), **dict(zip(self._problem.equations, weights[2:]))}
+        for weight, factor in (tuning.PENALTIES[name] for name in self._problem.penalties):
+            weights.append(weight * min(taken / tuning.PENALTY_STEPS, 1) ** 2 * factors[factor])
         self._weights.copy_(torch.stack(weights))
         return growth

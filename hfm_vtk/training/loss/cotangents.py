@@ -45,6 +45,7 @@ class Loss:
             array(balance.known_weight if k else balance.data_weight) for k in range(len(pools.observations))
         ]
         self._equation_weights = array(balance.equation_weights)[:, None]
+        self._penalty_weights = array(balance.penalty_weights)
         self._of_row = array(torch.tensor([*map([*problem.equations].index, self.equations)], device=device.place))
         self._flattest = array(
             torch.tensor([[weighing_of(own).flattest] for own in problem.equations], device=device.place)
@@ -80,7 +81,7 @@ class Loss:
         # A network errs most where its field is steep, so those points count less.
         shares = (steepness / (steepness.mean(1)[:, None] + 1e-20) + self._flattest) ** -tuning.EVENING
         on_residuals = self.weighed(residuals * (shares / shares.sum(1)[:, None])[self._of_row] + multipliers)
-        on_penalties = [tuning.PENALTIES[name] / residuals.shape[1] for name in self._problem.penalties]
+        on_penalties = self._penalty_weights / residuals.shape[1]
         carried, parameters = self._algebra.backward(rows, self._values, [*on_residuals, *on_penalties])
 
         misfits, starts = self.misfits(outputs, seen), dict.fromkeys(outputs, 0)

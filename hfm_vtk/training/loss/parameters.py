@@ -39,7 +39,7 @@ class Parameters:
         self.values = torch.tensor([number for own in values.values() for number in own], device=device.place)
         self.by_name = dict(zip(values, self.values[:, None].split(list(self.components.values()))))
 
-        self.learns = any(own.learnt for own in settings.values())
+        self.learnt = {name for name, own in settings.items() if own.learnt}
         self._scales, self._group, self.pace = scales, device.group, Pace(device.place)
         self._own = self.values[: len(starts)]
         self._learnt = torch.tensor([settings[name].learnt for name in starts], device=device.place)

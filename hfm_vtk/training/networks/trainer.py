@@ -88,9 +88,11 @@ class Trainer:
         """Go on with the networks of a trainer whose problem lacked some terms."""
         theirs = other.state()
         for name, tensor in self.state().items():
-            if name in theirs and name.startswith(("networks/", "balance/")):
+            if name in theirs and name.startswith(("networks/", "balance/")) and name != "balance/weights":
                 tensor.copy_(theirs[name])
         self._earlier_steps = other._earlier_steps
+        for name, growth in self._rebalance(0).items():
+            self.networks[name].shrink_outputs(growth)
 
     def look(self, generator: torch.Generator) -> tuple[Tensor, State]:
         """Measures on held-out data and evenly drawn points, and the state at those."""
@@ -119,6 +121,8 @@ class Trainer:
         def is_held(hold: tuple[int, float]) -> bool:
             return taken <= hold[0] and done <= hold[1]
 
+        undriven = is_held(tuning.UNDRIVEN) and not tuning.DRIVES.isdisjoint(self.parameters.learnt)
+        self.balance.slack = {"momentum": tuning.UNDRIVEN_WEIGHT} if undriven else {}
         self._held = {name for name in self.networks if name in tuning.HELD and is_held(tuning.HELD[name])}
         self.parameters.hold(
             [is_held(tuning.HELD.get(name, tuning.USUALLY_HELD)) for name in self.parameters.learnable]
@@ -188,7 +192,7 @@ class Trainer:
                 worker.begin("forward", following[f"inputs/{_AWAY}"], following["points"])
             for name, network in self._here.items():
                 network.learn(found.networks[name])
-            if self.parameters.learns:
+            if self.parameters.learnt:
                 self.parameters.learn(found.parameters)
             residuals.append(found.residuals)
         rows = backend.xp.stack(residuals)

@@ -32,7 +32,11 @@ class Journal:
 
 def data_mark(snapshots: Snapshots) -> str:
     """Tells data sets apart without reading all of one again: its statistics cover every sample."""
-    arrays = [snapshots.times, snapshots.counts, *(part for known in snapshots.known for part in known)]
+    arrays = [
+        snapshots.times,
+        snapshots.counts,
+        *(part for known in snapshots.known for part in known if part is not None),
+    ]
     for step in (0, len(snapshots) // 2, -1):
         arrays += snapshots[step][1:]
     # Rounded, because another machine may add the samples up in another order.

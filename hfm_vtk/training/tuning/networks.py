@@ -71,7 +71,11 @@ EQUATIONS = {  # any that is not listed is a Weighing()
 }
 DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the squared speed if there is no dye
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
-PENALTIES = {"source": 0.02}
+PENALTIES = {
+    "source": (0.004, None),
+    "force": (0.002, "momentum"),
+}  # each weight, and any equation's that it multiplies
+PENALTY_STEPS = 2000  # over which they set in, so that a source can first be found
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 NOISE = 0.03  # over the data's spread; data with more weighs less, by the square
 TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual
@@ -92,7 +96,12 @@ ALL_NOISE = 2 / 3  # a residual of this share of its terms, or more, does not mo
 # Parameters that are inferred
 HASTE = 3  # against the weights' rate: they may have decades to go
 # For so many steps or this share of the fit, whichever ends first. A wrong diffusivity soon spoils the flow.
-HELD, USUALLY_HELD = {"viscosity": (1500, 0.3), "lighting": (300, 0.2)}, (400, 0.1)  # a network only if it is listed
+HELD, USUALLY_HELD = (
+    {"viscosity": (1500, 0.3), "lighting": (300, 0.2), "expansion": (50, 0.05)},
+    (400, 0.1),
+)  # a network only if it is listed
+# Without its drive, momentum would forbid the flow to form. It weighs less until then.
+DRIVES, UNDRIVEN, UNDRIVEN_WEIGHT = {"expansion"}, (600, 0.35), 0.01
 DOUBTED_STARTS, LIMITS = (1e-3, 0.15), (1e-6, 1e3)
 
 # The optimiser
