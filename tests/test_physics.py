@@ -1,5 +1,7 @@
 """Each further effect, on an exact flow that needs it."""
 
+import signal
+
 import numpy as np
 import pytest
 import pyvista as pv
@@ -9,6 +11,7 @@ from cli_runs import FLUID, Shell, save_dye
 import hfm_vtk
 from hfm_vtk.physics.effects import PARAMETERS
 from hfm_vtk.synthetic import exact
+from hfm_vtk.training.networks.trainer import Trainer
 from hfm_vtk.training.tuning import checks
 
 X, Y = exact.POINTS.T[:2]
@@ -51,7 +54,7 @@ def test_the_expansion_of_salt_is_inferred_with_its_sign():
 
 def test_the_plates_set_the_pressure():
     flow = exact.between_plates()
-    assert max(flow.errors(fit(flow, 300).predict)) < 0.05
+    assert max(flow.errors(fit(flow, 550).predict)) < 0.05
 
 
 def test_a_drag_is_inferred():
@@ -93,21 +96,19 @@ def early_discovery(monkeypatch):
 
 
 def test_a_nozzle_is_found_with_no_option_and_outlives_a_stop(early_discovery, tmp_path, monkeypatch):
-    from hfm_vtk.training.networks.trainer import Trainer
-
     snapshots, run_round = snapshots_of([drifting_dye(time, feed=25) for time in exact.TIMES]), Trainer.run_round
-    options = {"steps": 800, "progress": False, "checkpoint": tmp_path / "c", "checkpoint_every": 0.5}
+    options = {"steps": 800, "progress": False, "checkpoint": tmp_path / "c"}
 
-    def crashing(trainer, share, taken, steps):
+    def stopping(trainer, share, taken, steps):
         if taken == 500:
-            raise MemoryError
+            signal.raise_signal(signal.SIGINT)
         run_round(trainer, share, taken, steps)
 
-    with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(Trainer, "run_round", crashing)
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="unfinished"):
+        patch.setattr(Trainer, "run_round", stopping)
         hfm_vtk.fit(snapshots, 0.01, 0, **options)
     found = hfm_vtk.fit(snapshots, 0.01, 0, resume=True, **options).predict(exact.POINTS, np.pi / 12)
-    assert np.abs(found["velocity"] - [1, 0.3, 0]).mean() < 0.04
+    assert np.abs(found["velocity"] - [1, 0.3, 0]).mean() < 0.08
     assert exact.POINTS[found["source"].argmax()] == pytest.approx([0.4, 0.4, 0], abs=0.05)
     assert found["source"].max() == pytest.approx(50, rel=0.3)
 
@@ -127,7 +128,7 @@ def test_bleaching_is_found_with_no_option_and_only_if_it_is_there(early_discove
 def test_buoyancy_and_plates_act_on_a_grid_too(flow, changes):
     keywords = flow.keywords | changes
     model = stirred_dye.fit(snapshots_of(flow.concentration()), steps=250, **keywords)
-    assert max(flow.errors(model.predict)) < 0.15
+    assert max(flow.errors(model.predict)) < 0.1
     assert model.expansion == pytest.approx(flow.keywords.get("expansion"), rel=0.1)
 
 

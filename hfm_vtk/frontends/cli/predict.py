@@ -47,6 +47,7 @@ def predict(
     from ...files.writing import check_output, write_series
     from ...meshes.sampling import grid_over, leaves, points_of
     from ...model.coverage import check_times
+    from ...model.outputs import as_written
 
     if mesh is not None and resolution is not None:
         raise click.UsageError("--resolution sizes the grid that stands in for --mesh. Give only one of them.")
@@ -65,7 +66,8 @@ def predict(
     if not any(model.region.contains(points, time).any() for points, time in parts):
         raise model.region.outside_error(mesh or f"The grid at a --resolution of {resolution}")
 
-    written = write_series(output, times, lambda k: model.sample(meshes[steps[k]], times[k], fields), inputs)
+    chosen = as_written(fields, model.parameters)
+    written = write_series(output, times, lambda k: model.sample(meshes[steps[k]], times[k], chosen), inputs)
     click.echo(f"Wrote {written}", err=True)
 
 

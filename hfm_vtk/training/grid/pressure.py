@@ -39,7 +39,12 @@ def velocity_jet(flow: Flow, times: np.ndarray, nodes: Nodes) -> Jet:
 def solve_pressure(clip: Clip, flow: Flow, viscosity: float, factor: float) -> Tensor:
     """Its coefficients. On each axis's standing waves the normal equations of a box full of fluid are diagonal."""
     modes, device = flow.modes, flow.mean.device
-    places, times = even_places(clip.size, np.pi / (PRESSURE_NODES * modes.cutoff)), collocation_times(modes)
+    # In a small box the margins hold many of the waves, and with fewer nodes than waves the pressure would ripple.
+    step = min(
+        np.pi / (PRESSURE_NODES * modes.cutoff),
+        *(size / (waves + 2) for size, waves in zip(clip.size, modes.shape[1:])),
+    )
+    places, times = even_places(clip.size, step), collocation_times(modes)
     nodes, weight = Nodes(modes, places, device), fluid_weight(clip, places).clamp_(1e-4)
     force = residual(carried_terms((jet := velocity_jet(flow, times, nodes)), jet.value, viscosity).values())
     force += clip.forces.drag * jet.value
