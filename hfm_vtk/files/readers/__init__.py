@@ -65,6 +65,8 @@ class Series(NamedTuple):
     region: Region | None = None  # Only where the file stores it.
     narrowed: Callable[[ArrayChoice], Sequence[Step]] | None = None  # The steps with the concentration alone.
     black_level: float | None = None  # Only for camera frames whose lighting is unknown.
+    timed: bool = True  # A packed cloud says if its times only count its steps,
+    has_scalar: bool = True  # and if its values are only the speed of measured velocities.
     known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
 
 
