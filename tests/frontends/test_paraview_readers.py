@@ -83,7 +83,7 @@ def session(tmp_path_factory, model_2d, model_3d):
     folder = tmp_path_factory.mktemp("readers")
     model_2d.save(folder / "flat.hfm")
     model_3d.save(folder / "solid.hfm")
-    shutil.copy(Path(__file__).parent / "data" / "format2_grid.hfm", folder / "tiled.hfm")
+    shutil.copy(Path(__file__).parents[1] / "stored" / "format2_grid.hfm", folder / "tiled.hfm")
     cube = pv.ImageData(dimensions=(9, 9, 9), spacing=[1 / 8] * 3).cast_to_unstructured_grid()
     cube["dye"] = cube.points[:, 0]
     cube.save(folder / "cube.vtu")

@@ -11,10 +11,10 @@ from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("name", ["format1_2d", "format1_3d", "format2_grid"])
+@pytest.mark.parametrize("name", ["format1_2d", "format1_3d", "format2_grid", "format3_physics"])
 def test_a_stored_model_gives_its_fields(name):
     model, expected = hfm_vtk.load(DATA / f"{name}.hfm"), json.loads((DATA / f"{name}.json").read_text())
     found = model.predict(expected["points"], expected["time"])
@@ -22,18 +22,19 @@ def test_a_stored_model_gives_its_fields(name):
     for field, values in expected["fields"].items():
         np.testing.assert_allclose(found[field], np.array(values, float), rtol=1e-3, atol=1e-4)
     described = model.describe()
-    assert {key: described[key] for key in ("viscosity", "diffusivity", "density", "steps")} == expected["facts"]
+    assert {key: described[key] for key in expected["facts"]} == expected["facts"]
     assert model.history["step"][-1] == expected["facts"]["steps"]
     assert "Expected error" in model.summary()
 
 
-def test_a_checkpoint_of_format_1_goes_on(tmp_path):
-    checkpoint = shutil.copy(DATA / "format1.hfm.checkpoint", tmp_path)
+@pytest.mark.parametrize("name", ["format1.hfm.checkpoint", "format3.hfm.checkpoint"])
+def test_a_checkpoint_of_networks_goes_on(tmp_path, name):
+    checkpoint = shutil.copy(DATA / name, tmp_path)
     before = hfm_vtk.load(checkpoint).describe()
     options = {"steps": 600, "device": "cpu", "progress": False, "checkpoint": checkpoint, "resume": True}
     model = hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **options)
     assert before["steps"] == 450
-    assert model.history["seconds"][0] == hfm_vtk.load(DATA / "format1.hfm.checkpoint").history["seconds"][0]
+    assert model.history["seconds"][0] == hfm_vtk.load(DATA / name).history["seconds"][0]
     assert (model.describe()["steps"], model.describe()["finished"]) == (600, True)
     assert model.describe()["misfit"] < before["misfit"]
 
