@@ -19,11 +19,11 @@ class Velocities(Observation):
         return (rows[1:] * velocity).sum(1) - rows[0]
 
 
-def velocity_table(known: KnownVelocity, span: tuple[float, float], scales: Scales) -> Table:
-    """Its values are the velocity along the networks' axes, and then the projection onto what was measured."""
+def velocity_table(known: KnownVelocity, span: tuple[float, float], scales: Scales, weight: float = 1) -> Table:
+    """Its values are the velocity along the networks' axes and the projection onto what was measured, both weighted."""
     starts = scales.inputs(known.points, span[0] if known.times is None else known.times)
     lasting = scales.inputs(known.points, span[1])[:, 0] - starts[:, 0] if known.times is None else 0.0
     directions = known.directions()
     along, measured = directions @ scales.axes.T, directions @ np.nan_to_num(known.velocity / scales.speed)[..., None]
-    values = along.swapaxes(1, 2) @ np.concatenate([measured, along], axis=2)
+    values = weight * along.swapaxes(1, 2) @ np.concatenate([measured, along], axis=2)
     return Table(starts, lasting, values.swapaxes(1, 2).reshape(len(starts), -1))

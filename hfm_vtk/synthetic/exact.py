@@ -24,7 +24,8 @@ class ExactFlow(NamedTuple):
     scalar: Formula | None = None  # without one, the flow carries blotches that do not diffuse
 
     def concentration(self) -> list[np.ndarray]:
-        return [(self.scalar or self._carried)(POINTS[:, 0], POINTS[:, 1], time) for time in TIMES]
+        formula: Any = self.scalar or self._carried
+        return [formula(POINTS[:, 0], POINTS[:, 1], time) for time in TIMES]
 
     def _carried(self, x: np.ndarray, y: np.ndarray, time: float) -> np.ndarray:
         def rate(places: np.ndarray, time: float) -> np.ndarray:

@@ -11,6 +11,7 @@ from hfm_vtk.files.conditions import read_geometry, with_conditions
 from hfm_vtk.files.packed import write_packed
 from hfm_vtk.files.writing import write_series
 from hfm_vtk.synthetic import exact
+from hfm_vtk.training.tuning.networks import SLIP_WEIGHT
 
 TIMES = np.linspace(0, 1, 11)
 
@@ -59,6 +60,6 @@ def test_a_wall_with_slip_stops_only_the_flow_through_it(tmp_path):
     write_packed(tmp_path / "cloud.npz", with_conditions(snapshots_on(box(-1, 1, -1, 1)), slip_wall=circle(0.5)))
     wall = pools_of(hfm_vtk.read(tmp_path / "cloud.npz")).observations[1]
     [(inputs, _, values)] = wall.tables
-    t, x, y = inputs.T
+    (t, x, y), values = inputs.T, values / SLIP_WEIGHT
     assert np.abs(wall.misfit(np.array([-y, x, t]), values.T)).max() < 0.03
     np.testing.assert_allclose(wall.misfit(np.array([x, y, t]), values.T), [x, y], atol=0.03)

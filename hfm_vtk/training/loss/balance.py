@@ -87,7 +87,7 @@ class Balance:
             # A blank dye has no residual, so its equation waits until it has been learnt.
             size = size / stiffness if equation.exact else size + tuning.WAIT * unfitted
             weights.append(own.weight * self.slack.get(name, 1) / size)
-        factors = {None: torch.ones_like(speed), **dict(zip(self._problem.equations, weights[2:]))}
+        factors = dict(zip([None, *self._problem.equations], [torch.ones_like(speed), *weights[2:]]))
         for weight, factor in (tuning.PENALTIES[name] for name in self._problem.penalties):
             weights.append(weight * min(taken / tuning.PENALTY_STEPS, 1) ** 2 * factors[factor])
         self._weights.copy_(torch.stack(weights))

@@ -101,7 +101,8 @@ def fill_pools(
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
     observations: list[Observation] = [kind([data.take(~held)], size)]
     if known:
-        observations.append(Velocities([velocity_table(part, span, scales) for part in known]))
+        weights = [1 if part.normals is None else tuning.SLIP_WEIGHT for part in known]
+        observations.append(Velocities([velocity_table(part, span, scales, own) for part, own in zip(known, weights)]))
     return Pools(
         span,
         scales,

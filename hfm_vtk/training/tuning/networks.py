@@ -70,6 +70,7 @@ EQUATIONS = {  # any that is not listed is a Weighing()
     "continuity": Weighing(1.0, 0.2, 1),
 }
 DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the squared speed if there is no dye
+SLIP_WEIGHT = 10  # times the next: to stop only the flow through a wall does not slow the flow beside it
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
 PENALTIES = {
     "source": (0.004, None),
