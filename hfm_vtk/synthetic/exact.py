@@ -29,7 +29,7 @@ class ExactFlow(NamedTuple):
 
     def _carried(self, x: np.ndarray, y: np.ndarray, time: float) -> np.ndarray:
         def rate(places: np.ndarray, time: float) -> np.ndarray:
-            return np.array(self.velocity(*places, time))
+            return np.array(self.velocity(places[0], places[1], time))
 
         places, step = np.array([x, y]), (0.5 - time) / _SUBSTEPS
         for now in time + step * np.arange(_SUBSTEPS):
