@@ -12,6 +12,8 @@ import numpy as np
 from flow_files import GridFlow
 from scipy import fft
 
+from hfm_vtk.synthetic.spectral import runge_kutta
+
 LENGTHS, SHAPE = (24.0, 12.0), (384, 192)
 X, Y = np.meshgrid(*(np.arange(n) * side / n - side / 2 for side, n in zip(LENGTHS, SHAPE)), indexing="ij")
 _BODIES_AT, _WINDOW = -6.0, (slice(128, 256), slice(56, 136))
@@ -47,13 +49,7 @@ def _wake(solid: np.ndarray, fed: np.ndarray, shed: float, viscosity: float, dif
         return _STEP * rates
 
     def advance(state: np.ndarray, steps: int) -> np.ndarray:
-        for _ in range(steps):
-            a = change(state)
-            b = change(half * (state + a / 2))
-            c = change(half * state + b / 2)
-            d = change(half * (half * state + c))
-            state = half * (half * (state + a / 6) + (b + c) / 3) + d / 6
-        return state
+        return runge_kutta(state, change, half, steps)
 
     # A sideways push starts the shedding.
     push = 0.5 * np.exp(-((X - _BODIES_AT - 2) ** 2))

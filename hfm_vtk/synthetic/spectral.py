@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,13 +75,7 @@ class PeriodicBox:
         def change(state: np.ndarray) -> np.ndarray:
             return dt * self.without_divergence(self.advection(state))
 
-        for _ in range(steps):
-            a = change(state)
-            b = change(half * (state + a / 2))
-            c = change(half * state + b / 2)
-            d = change(half * (half * state + c))
-            state = half * (half * (state + a / 6) + (b + c) / 3) + d / 6
-        return state
+        return runge_kutta(state, change, half, steps)
 
     def random_state(self, rng: np.random.Generator, wavenumber: float) -> np.ndarray:
         """Vortices of RMS speed 1, and dye of spread 0.1 about 0.5 in patches of half their size."""
@@ -143,3 +138,16 @@ def solve_flow(
         viscosity=viscosity,
         diffusivity=diffusivity,
     )
+
+
+def runge_kutta(
+    state: np.ndarray, change: Callable[[np.ndarray], np.ndarray], half: np.ndarray, steps: int
+) -> np.ndarray:
+    """Of fourth order. `change` is over one step, and `half` is the exact decay over half of one."""
+    for _ in range(steps):
+        a = change(state)
+        b = change(half * (state + a / 2))
+        c = change(half * state + b / 2)
+        d = change(half * (half * state + c))
+        state = half * (half * (state + a / 6) + (b + c) / 3) + d / 6
+    return state

@@ -147,7 +147,7 @@ def test_a_piv_plane_leaves_its_third_component_unknown(components):
     plane = pv.ImageData(dimensions=(5, 5, 1), spacing=(0.5, 0.25, 1), origin=(0, 0, 0.5))
     plane["U"], plane["p"], plane["pressure"] = (plane.points * [1, 2, 0])[:, :components], *np.ones((2, 25))
     plane.field_data["TimeValue"] = [1.5]
-    points, times, velocity = known(CUBE, velocity=plane)
+    points, times, velocity, _ = known(CUBE, velocity=plane)
     assert times.tolist() == [1.5] * 15
     assert np.array_equal(velocity, points * [1, 2, NAN], equal_nan=True)
 

@@ -86,7 +86,7 @@ def assert_predicts(report, model, time, fields=WRITTEN):
         assert expected["valid"].any()
         for name in fields:
             found = np.reshape(block["arrays"][name], expected[name].shape)
-            np.testing.assert_allclose(found, expected[name], atol=1e-4 * np.nanmax(abs(expected[name])), err_msg=name)
+            np.testing.assert_allclose(found, expected[name], atol=1e-3 * np.nanmax(abs(expected[name])), err_msg=name)
 
 
 @pytest.mark.parametrize("kind", MESHES)

@@ -92,12 +92,12 @@ def drifting_dye(time, feed=0.0, decay=0.0):
 
 @pytest.fixture
 def early_discovery(monkeypatch):
-    monkeypatch.setattr(checks, "DISCOVERY_STEPS", (150, 300))
+    monkeypatch.setattr(checks, "DISCOVERY_STEPS", (100, 200, 300))
 
 
 def test_a_nozzle_is_found_with_no_option_and_outlives_a_stop(early_discovery, tmp_path, monkeypatch):
     snapshots, run_round = snapshots_of([drifting_dye(time, feed=25) for time in exact.TIMES]), Trainer.run_round
-    options = {"steps": 800, "progress": False, "checkpoint": tmp_path / "c"}
+    options = {"steps": 700, "progress": False, "checkpoint": tmp_path / "c"}
 
     def stopping(trainer, share, taken, steps):
         if taken == 500:
@@ -108,7 +108,7 @@ def test_a_nozzle_is_found_with_no_option_and_outlives_a_stop(early_discovery, t
         patch.setattr(Trainer, "run_round", stopping)
         hfm_vtk.fit(snapshots, 0.01, 0, **options)
     found = hfm_vtk.fit(snapshots, 0.01, 0, resume=True, **options).predict(exact.POINTS, np.pi / 12)
-    assert np.abs(found["velocity"] - [1, 0.3, 0]).mean() < 0.08
+    assert np.abs(found["velocity"] - [1, 0.3, 0]).mean() < 0.01
     assert exact.POINTS[found["source"].argmax()] == pytest.approx([0.4, 0.4, 0], abs=0.05)
     assert found["source"].max() == pytest.approx(50, rel=0.3)
 
@@ -129,7 +129,7 @@ def test_buoyancy_and_plates_act_on_a_grid_too(flow, changes):
     keywords = flow.keywords | changes
     model = stirred_dye.fit(snapshots_of(flow.concentration()), steps=250, **keywords)
     assert max(flow.errors(model.predict)) < 0.1
-    assert model.expansion == pytest.approx(flow.keywords.get("expansion"), rel=0.1)
+    assert (model.expansion or 0) == pytest.approx(flow.keywords.get("expansion", 0), rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from cli_runs import FLUID, Shell, save_dye
 
 import hfm_vtk
 
-FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.05"
+FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.3"
 STEPS, ENDLESS = "--steps 300", "--steps 1000000"
 CHECKPOINT = Path("flow.hfm.checkpoint")
 POINT = [[0.4, 0.6, 0]]
