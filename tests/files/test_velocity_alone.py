@@ -32,7 +32,8 @@ def test_noisy_piv_gives_a_clean_flow_and_its_pressure_also_in_a_shadow(tmp_path
     velocity, pressure = FLOW.errors(model.predict)
     assert velocity < 0.05 and pressure < 0.15  # the noise is 10% of the speed
     assert 0.3 < model.describe()["expected_error"] / velocity < 5
-    assert all(np.isfinite(own).all() for own in pv.get_reader("flow.pvd").read()[0].point_data.values())
+    written = pv.get_reader("flow.pvd").read()[0].point_data
+    assert np.isfinite(written["pressure"]).all() and "concentration" not in written
     assert "of the speed" in shell.output_of("info flow.hfm")
     shell.output_of("report flow.hfm -o report.png")
     hfm_vtk.plot(model, "flow.png")

@@ -105,7 +105,7 @@ def noise(time):
 def test_data_that_fits_many_flows_is_refused(dye, cause, tmp_path):
     snapshots = hfm_vtk.Snapshots.from_arrays(TIMES, POINTS, [dye(time) for time in TIMES])
     with pytest.raises(hfm_vtk.InputError, match=f"({cause}).*Record"):
-        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=500, progress=False, checkpoint=tmp_path / "c", checkpoint_every=2)
+        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=500, progress=False, checkpoint=tmp_path / "c", checkpoint_every=1)
     assert not list(tmp_path.iterdir())
 
 

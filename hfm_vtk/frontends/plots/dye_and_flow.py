@@ -21,6 +21,7 @@ from .picture_files import FILMS, PICTURES, Picture, checked_path, save_film, sa
 from .sections import Section, sections_of
 
 _MOST_FRAMES, _FEWEST_FRAMES = 120, 48
+_SCALAR_TITLES = {"concentration": "Fitted dye", "pressure": "Pressure"}
 _SIGNED = ("pressure", "vorticity", "q_criterion")
 _COLOURS = ("velocity", *_SIGNED, "velocity_uncertainty")
 _LIGHT = ListedColormap(colormaps["GnBu"](np.linspace(0, 0.8, 256)))  # Dark lines show on all of it.
@@ -136,7 +137,9 @@ class _Scene:
     def draw(self, time: float, streamlines: bool) -> None:
         data = self._snapshots
         dye_title = (
-            _title("Measured dye", data.times[_nearest_step(data, time)]) if data else _title("Fitted dye", time)
+            _title("Measured dye", data.times[_nearest_step(data, time)])
+            if data and data.has_scalar
+            else _title(_SCALAR_TITLES[self._scalar], time)
         )
         while self._arrows:
             self._arrows.pop().remove()

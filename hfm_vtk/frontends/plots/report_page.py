@@ -118,7 +118,7 @@ def _draw_uncertainty(area: SubFigure, model: Model, sections: list[Section], sp
 
 def _draw_history(area: SubFigure, history: dict[str, list[float]]) -> None:
     errors, speeds = area.subplots(1, 2, width_ratios=[2, 1])
-    for name in ("misfit", "transport", "momentum", "continuity"):
+    for name in (name for name in history if name not in ("step", "seconds", "speed")):
         errors.plot(history["step"], history[name], ".-", ms=2, label=name, lw=2 if name == "misfit" else 1.2)
     errors.set(title="Misfit and residuals while training (running means)", xlabel="step", yscale="log")
     errors.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
