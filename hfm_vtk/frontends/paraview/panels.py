@@ -55,7 +55,10 @@ _TABLE = (
 _CLOCK = (_TIME_STEP, Setting("First Time", 0.0, "The time of the first snapshot.", "t0", advanced=True), _STEADY)
 _SLIP = Setting("Slip", False, "The fluid slides along the wall, as at the rim of a thin layer.", advanced=True)
 _VELOCITY = Setting(
-    "Velocity Array", "", "To fit measured velocities with no dye: their vector, or components as in u,v."
+    "Velocity Array",
+    "",
+    "To fit measured velocities with no dye: their vector, or components as in u,v.",
+    advanced=True,
 )
 READING_SETTINGS = _CLOCK + _CAMERA + _TABLE
 
@@ -102,7 +105,7 @@ FIT = "".join(
         mesh_input("Wall", 1, "A no-slip wall: a surface, or a curve in 2D.", "<Hints><Optional/></Hints>"),
         '<OutputPort index="0" name="Flow"/><OutputPort index="1" name="Status"/>',
         _ARRAY,
-        _VELOCITY._replace(advanced=True).xml(),
+        _VELOCITY.xml(),
         _TIME_STEP.xml(),
         _STEADY.xml(),
         _SLIP.xml(),

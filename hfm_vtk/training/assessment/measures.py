@@ -10,7 +10,7 @@ from ...physics.operators import residual
 from ...physics.problem import Problem
 from ..tuning.checks import LEAST_GRADIENT
 
-_PLAIN_TERMS = ("change", "advection", "diffusion", "pressure")
+_PLAIN_TERMS = {"change", "advection", "diffusion", "pressure"}
 # The dye's change is what is left to advection.
 _OF_THE_FIELDS = ("velocity", "velocity_laplacian", "dye_change", "dye_gradient", "dye_laplacian")
 
@@ -50,6 +50,8 @@ def measure(problem: Problem, state: State, misfit: Array, volumes: Array = 1) -
         change = residual(term for name, term in transport.items() if name != "advection")
         slopes, curvature = state.concentration.grad, state.concentration.lap
     sizes.update(zip(_OF_THE_FIELDS, map(power, (u.value, u.lap, change, slopes, curvature))))
+    if equations["momentum"].keys() <= _PLAIN_TERMS:
+        return Measures(**sizes, further_forces=0 * sizes["velocity"])
     # A drag is as small as a flow that has yet to form, so it is taken at the speed that the dye shows.
     haste = Measures(**sizes).least_speed() / (sizes["velocity"] + 1e-30) ** 0.5
     momentum = problem.terms(State(**{**vars(state), "velocity": u._replace(value=haste * u.value)}))["momentum"]

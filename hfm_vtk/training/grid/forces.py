@@ -14,6 +14,7 @@ from ...fields.modes import planes
 from ...fields.scales import Scales
 from ...physics.operators import residual
 from ...physics.problem import Problem
+from ..assessment.verdict import FLUID
 from ..settings import Settings
 from .filters import differentiating, even_places, look_up, refining
 from .flow import Flow
@@ -41,7 +42,7 @@ def forces_of(problem: Problem, settings: Settings, raster: Raster) -> Forces:
         lattice.origin, lattice.axes, np.full(dimension, lattice.spacing), 0, raster.interval, 0, raster.dye_spread
     )
     values = {name: settings.value(name) for name in problem.parameters}
-    unknown = next((name for name in values if values[name] is None and name not in ("viscosity", "diffusivity")), None)
+    unknown = next((name for name in values if values[name] is None and name not in FLUID), None)
     scaled = problem.scaled({name: 1 if value is None else value for name, value in values.items()}, scales)
     blocks = {name: np.zeros((dimension + 3, len(problem.outputs(name)), 2)) for name in problem.networks}
     blocks["flow"][0, 0, 0] = blocks["dye"][0, 0, 1] = 1

@@ -54,9 +54,8 @@ class NetworkFit:
         self.journal, self._worker = Journal(), worker
         if course.checkpoint and course.resumes:
             self.journal, self.stages = read_checkpoint(course.checkpoint, job.identity, self.stages)
-        earlier = [outcome.facts for outcome in self.journal.outcomes] + [
-            course.start.parameters if course.start else {}
-        ]
+        self._started_with = course.start.parameters if course.start else {}
+        earlier = [*(outcome.facts for outcome in self.journal.outcomes), self._started_with]
         self._turn_on(
             [name for name in WHEN_FOUND if any(name in own or name in own.get("found", ()) for own in earlier)]
         )
@@ -94,8 +93,7 @@ class NetworkFit:
     def _run_stage(self, number: int, stop: Event) -> None:
         """Adds the stage's outcome to the journal, and the trainer's state too if it is stopped on the way."""
         stage, journal = self.stages[number], self.journal
-        begun = self.course.start.parameters if self.course.start else {}
-        trainer = self._trainer(number, journal.outcomes[number].facts if journal.under_way else begun)
+        trainer = self._trainer(number, journal.outcomes[number].facts if journal.under_way else self._started_with)
         outcome = Outcome(trainer.window(), {"steps": 0, "done": 0.0, "history": []}, [])
         if journal.under_way:
             outcome = journal.outcomes[number]
