@@ -37,10 +37,16 @@ def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: 
 @contextmanager
 def open_archive(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """The header and arrays. Whatever the block finds missing or misshapen in them is reported as damage."""
-    try:
+    with reporting_damage(path):
         with Path(path).open("rb") as file:
             contents = _contents(file, path)
         yield contents
+
+
+@contextmanager
+def reporting_damage(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except OSError as error:

@@ -171,11 +171,9 @@ class Model:
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
         return {**header, "pressure": vars(self.pressure_scale), "record": self.record, "history": self.history}, arrays
 
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a file that `Model.save` wrote."""
-    with open_archive(path) as (header, arrays):
-        return Model(
+    @classmethod
+    def from_archive(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+        return cls(
             Region.from_arrays(within("region", arrays)),
             arrays["times"],
             [_window(within(f"windows/{k}", arrays)) for k in range(header["windows"])],
@@ -184,6 +182,12 @@ def load(path: str | os.PathLike[str]) -> Model:
             pressure_scale=PressureScale(**header["pressure"]),
             history=header["history"],
         )
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a file that `Model.save` wrote."""
+    with open_archive(path) as (header, arrays):
+        return Model.from_archive(header, arrays)
 
 
 def _parameters(header: dict[str, Any]) -> dict[str, Any]:

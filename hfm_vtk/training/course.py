@@ -30,7 +30,3 @@ class Course:
     checkpoint: Path | None = None
     checkpoint_every: float = 20.0
     resume: bool = False
-
-    @property
-    def resumes(self) -> bool:
-        return self.resume and self.checkpoint is not None and self.checkpoint.exists()

@@ -6,7 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..data.snapshots import Snapshots
+from ..fields.scales import Scales
+from ..physics.declarations import State
 from ..physics.lighting import UNEVEN_LIGHT
 from ..physics.navier_stokes import PLANAR
 from ..physics.problem import Problem
@@ -52,3 +56,9 @@ def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:
         UNEVEN_LIGHT: snapshots.black_level is not None and not snapshots.steady,
     }
     return Problem.of(settings.given, [fact for fact, holds in facts.items() if holds], snapshots.dimension)
+
+
+def state_from(problem: Problem, blocks: Mapping[str, np.ndarray], values: Mapping[str, Any], scales: Scales) -> State:
+    """From the networks' outputs at some points, and the parameters' values in the user's units."""
+    scaled = problem.scaled(values, scales)
+    return problem.state(blocks, {name: np.reshape(own, (-1, 1)) for name, own in scaled.items()})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -47,6 +48,10 @@ class Settings:
     def value(self, name: str) -> Any:
         """Of a parameter; None if it is to be inferred."""
         return None if self.given.get(name) == INFER else self.given.get(name)
+
+    def values(self, names: Iterable[str], found: Mapping[str, Any]) -> dict[str, Any]:
+        """Of these parameters: as a fit has found them, or else as they were given."""
+        return {name: found.get(name, self.value(name)) for name in names}
 
     @property
     def viscosity(self) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..data.snapshots import Snapshots
-from ..model.model import Model, load
+from ..model.model import Model
 from ..model.mosaic import Mosaic
 from ..physics.buoyancy import BUOYANCY
 from ..physics.effects import PARAMETERS, SWITCHES
@@ -26,7 +26,7 @@ from .grid.pilot import has_fine_eddies
 from .grid.raster import Raster, rasterise
 from .job import Job, problem_of
 from .networks.fit import NetworkFit
-from .runtime.checkpoint import data_mark
+from .runtime.checkpoint import data_mark, read_checkpoint
 from .runtime.device import Device
 from .runtime.interruption import stop_requests
 from .runtime.process import SecondProcess
@@ -54,25 +54,45 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
     with Device(settings.device) as device, np.errstate(all="ignore"):
         identity = {"data": mark, "settings": replace(settings, device=str(device.place)).keywords()}
         job = Job(snapshots, change, problem, settings, course, device, identity)
-        raster = _raster_if_suited(job)
-        if raster or not device.has_spare_cores:
-            process.close()
-        fit = GridFit(job, raster) if raster else NetworkFit(job, Worker(process))
+        fit = _fit_of(job, process)
         with stop_requests() as stop:
             return fit.run(stop)
 
 
-def _raster_if_suited(job: Job) -> Raster | None:
+def _fit_of(job: Job, process: SecondProcess) -> GridFit | NetworkFit:
+    course, path = job.course, job.course.checkpoint
+    resumed = read_checkpoint(path, job.identity) if course.resume and path and path.exists() else None
+    raster = _raster_if_suited(job, course.start or (resumed.model if resumed else None))
+    if raster or not job.device.has_spare_cores:
+        process.close()
+    return GridFit(job, raster, resumed) if raster else NetworkFit(job, Worker(process), resumed)
+
+
+def _raster_if_suited(job: Job, earlier: Model | None) -> Raster | None:
     """An earlier model goes on by the method that made it."""
-    if (
-        not job.snapshots.has_scalar
-        or not set(job.problem.effects) <= _ON_A_GRID
-        or INFER in job.settings.given.values()
-    ):
+    snapshots, obstacle = job.snapshots, _beyond_a_grid(job)
+    if earlier and not isinstance(earlier.windows[0], Mosaic):
         return None
-    snapshots, course, detail = job.snapshots, job.course, measure_detail(job.snapshots)
-    earlier = course.start or (load(course.checkpoint) if course.checkpoint and course.resumes else None)
-    suited = isinstance(earlier.windows[0], Mosaic) if earlier else suits_a_grid(snapshots, job.change, detail)
+    if earlier and obstacle:
+        raise InputError(
+            f"The --start model was fitted on a grid, and only networks can fit {obstacle}. "
+            "Leave out --start, or give the data and options of its fit."
+        )
+    if obstacle:
+        return None
+    detail = measure_detail(snapshots)
+    suited = True if earlier else suits_a_grid(snapshots, job.change, detail)
     if suited is None:
         suited = has_fine_eddies(job, detail)
     return rasterise(snapshots, detail) if suited else None
+
+
+def _beyond_a_grid(job: Job) -> str | None:
+    """What the fit has that only networks can take, in the user's words."""
+    if not job.snapshots.has_scalar:
+        return "velocities with no dye"
+    for effect in job.problem.effects:
+        if effect not in _ON_A_GRID:
+            return " ".join(PARAMETERS[name].option for name in effect.when if name in PARAMETERS) or "this data"
+    inferred = (name for name, value in job.settings.given.items() if value == INFER)
+    return next((f"{PARAMETERS[name].option} {INFER}" for name in inferred), None)

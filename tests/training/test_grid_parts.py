@@ -7,13 +7,13 @@ from stirred_dye import distance
 
 from hfm_vtk.fields.modes import Modes, planes
 from hfm_vtk.physics.operators import carried_terms, residual
-from hfm_vtk.training.grid.filters import even_places, look_up, refining
-from hfm_vtk.training.grid.flow import Flow, collocation_times
 from hfm_vtk.training.grid.objective import Momentum
 from hfm_vtk.training.grid.paths import runs_of_frames
 from hfm_vtk.training.grid.pressure import velocity_jet
-from hfm_vtk.training.grid.products import Nodes, across, along, tensor
 from hfm_vtk.training.grid.tiling import Clip, cut_into_boxes
+from hfm_vtk.training.grid.tools.filters import even_places, look_up, refining
+from hfm_vtk.training.grid.tools.flow import Flow, collocation_times
+from hfm_vtk.training.grid.tools.products import Nodes, across, along, tensor
 from hfm_vtk.training.optimisers.lbfgs import descend
 from hfm_vtk.training.tuning import grid as tuning
 

@@ -20,8 +20,8 @@ def _undetermined(cause: str, remedy: str) -> Undetermined:
 
 def require_dye(values: np.ndarray, snapshots: int) -> None:
     away = np.abs(values - np.median(values[:: len(values) // 100_000 + 1]))
-    dyed = np.count_nonzero(away > 0.02 * away.max())
-    if dyed < min(checks.FEW_SAMPLES * snapshots, 0.03 * len(values)):
+    dyed = np.count_nonzero(away > checks.FAINTEST_DYE * away.max())
+    if dyed < min(checks.FEW_SAMPLES * snapshots, checks.FEW_SHARE * len(values)):
         raise _undetermined("there is dye in a few cells only", "dye that is spread over the region, or zoom in on it")
 
 
@@ -39,7 +39,8 @@ def require_followed(change: Change, sizes: Measures) -> None:
     With four snapshots or fewer, even a wrong flow can bridge them.
     """
     # Two snapshots cannot show how different any two are, so there the pattern's own contrast is the measure.
-    changed = change.by_lag[1] - change.nearby > (0.5 if len(change.by_lag) == 1 else 0.03) * change.across
+    least = checks.CHANGED_PAIR if len(change.by_lag) == 1 else checks.CHANGED
+    changed = change.by_lag[1] - change.nearby > least * change.across
     bridged = len(change.by_lag) > 2 and sizes.residuals()["transport"] < checks.LOST_RESIDUAL
     if changed and change.renewal(1) > checks.RENEWED and not bridged:
         raise not_followed()
@@ -88,7 +89,7 @@ def upper_bound(name: str, value: float, sizes: Measures, unit: float) -> float 
         "diffusivity": (sizes.transport, sizes.dye_laplacian),
     }.get(name, (0, 0))
     hidden = unit * (residual / (laplacian + 1e-30)) ** 0.5
-    return value + hidden if hidden and value < 0.5 * hidden else None
+    return value + hidden if hidden and value < checks.HIDDEN_TERM * hidden else None
 
 
 def contradiction(name: str, given: float, preferred: float, is_bound: bool) -> str | None:

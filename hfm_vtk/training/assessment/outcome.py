@@ -37,7 +37,7 @@ def judged(outcomes: dict[Role, Outcome], job: Job, inputs: np.ndarray) -> Outco
     fit, freed = outcomes[Role.FIT], outcomes.get(Role.FREED)
     objections = _contradictions(job.settings, fit, freed) if freed else {}
     rival = (freed or fit).window if objections or poorly_explained(fit.sizes.residuals()) else None
-    values = {name: fit.facts.get(name, job.settings.value(name)) for name in job.problem.parameters}
+    values = job.settings.values(job.problem.parameters, fit.facts)
     probes = Probes(fit.trail, outcomes[Role.PERTURBED].window, rival)
     squares = squared_errors(fit.window, probes, inputs, job.problem, values)
     error = float(squares.mean()) ** 0.5 * fit.window.scales.speed

@@ -19,6 +19,7 @@ from ...model.window import Window
 from ...physics.declarations import State
 from ...physics.operators import residual
 from ...physics.problem import Problem
+from ..job import state_from
 from ..networks.network import Network, Outputs, Round, random_layers
 from ..runtime.device import Device
 from ..setup.pools import Pool
@@ -91,8 +92,7 @@ def state_of(fit: Window, inputs: np.ndarray, problem: Problem, values: dict[str
         name: blocks_of(propagate(fit.networks[name], inputs, derivatives), problem.dimension + 3).swapaxes(1, 2)
         for name in problem.networks
     }
-    scaled = problem.scaled(values, fit.scales)
-    return problem.state(blocks, {name: np.reshape(own, (-1, 1)) for name, own in scaled.items()})
+    return state_from(problem, blocks, values, fit.scales)
 
 
 def with_uncertainty(window: Window, inputs: np.ndarray, squares: np.ndarray, device: Device) -> Window:

@@ -10,11 +10,10 @@ import numpy as np
 from ...fields.modes import Series
 from ...model.mosaic import Mosaic
 from ...model.tile import Tile
-from .flow import collocation_times
+from ..tuning import grid as tuning
 from .raster import Raster
 from .tiling import Box
-
-_STEP = 4  # pixels between the places at which neighbours' pressures are compared
+from .tools.flow import collocation_times
 
 
 def mosaics(raster: Raster, boxes: list[Box], tiles: list[Tile]) -> list[Mosaic]:
@@ -42,7 +41,10 @@ def _levelled(tiles: list[Tile], fluid: np.ndarray) -> list[Tile]:
     for k, tile in enumerate(tiles):
         lows, highs = np.maximum(corners[:k], tile.corner), np.minimum(ends[:k], tile.end)
         for j in np.flatnonzero((lows < highs).all(1)):
-            places = [np.arange(low + _STEP, high - _STEP + 1, _STEP) for low, high in zip(lows[j], highs[j])]
+            places = [
+                np.arange(low + tuning.SEAM_STEP, high - tuning.SEAM_STEP + 1, tuning.SEAM_STEP)
+                for low, high in zip(lows[j], highs[j])
+            ]
             weight, pair = fluid[np.ix_(*places)], [k, int(j)]
             own, other = (_weighted_pressure(tiles[i], places, weight, times) for i in pair)
             normal[np.ix_(pair, pair)] += weight.sum() * np.array([[1, -1], [-1, 1]])

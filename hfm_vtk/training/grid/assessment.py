@@ -16,15 +16,12 @@ from ..assessment.diagnosis import poorly_explained
 from ..assessment.measures import Measures
 from ..tuning import grid as tuning
 from .evidence import TINY, Transport, mean_of
-from .filters import blurred, blurring, cell_means, even_places
-from .flow import Flow
 from .objective import Momentum, fluid_weight
 from .pressure import velocity_jet
-from .products import Nodes, along, tensor
 from .tiling import Clip
-
-_LAG = 2  # pixels this far apart share their dye but not their noise
-_SAMPLED_TIMES = 6
+from .tools.filters import blurred, blurring, cell_means, even_places
+from .tools.flow import Flow
+from .tools.products import Nodes, along, tensor
 
 
 class Assessment(NamedTuple):
@@ -39,7 +36,7 @@ class Assessment(NamedTuple):
 def mean_square(clip: Clip, flow: Flow, less: Flow | None = None) -> float:
     """Of the velocity in the fluid, or of its difference from another."""
     places = even_places(clip.size, tuning.UNCERTAINTY_STEP)
-    times = np.linspace(0, flow.modes.duration, 2 * _SAMPLED_TIMES + 1)[1::2]
+    times = np.linspace(0, flow.modes.duration, 2 * tuning.SAMPLED_TIMES + 1)[1::2]
     velocity = flow.on_grid(times, places) - (less.on_grid(times, places) if less else 0)
     weight = cell_means(clip.fluid, places, even_places(clip.size, 1))
     return float((velocity.square().sum(0) * weight).mean() / (weight.mean() + TINY))
@@ -50,7 +47,7 @@ def fineness(clip: Clip, flow: Flow) -> float:
     modes, waves, device = flow.modes, flow.waves(), flow.mean.device
     places = even_places(clip.size, tuning.UNCERTAINTY_STEP, -2)
     nodes, weight = Nodes(modes, places, device), fluid_weight(clip, places)
-    splines = tensor(modes.in_time(np.linspace(0, modes.duration, 2 * _SAMPLED_TIMES + 1)[1::2]), device)
+    splines = tensor(modes.in_time(np.linspace(0, modes.duration, 2 * tuning.SAMPLED_TIMES + 1)[1::2]), device)
     vorticity = vorticity_series(along(flow.stream, splines, 1), waves)
     slopes = [part.derivative(axis, waves) for part in vorticity for axis in range(len(waves))]
     size, steepness = (
@@ -116,7 +113,7 @@ def _squared_error(
     # Momentum carries what the dye shows to other times, for as long as the dye takes to cross the neighbourhood.
     reach = max(tuning.NEIGHBOURHOOD / (speed + TINY), float(np.diff(tracks.times).min(initial=times[-1])) / 2)
     nearness = 1 / (1 + np.square((times[:, None] - tracks.times) / reach)) ** 2
-    in_time = tensor(nearness / np.maximum(nearness.sum(1, keepdims=True), 0.3), device)
+    in_time = tensor(nearness / np.maximum(nearness.sum(1, keepdims=True), tuning.LEAST_NEARNESS), device)
 
     def nearby(field: Tensor, width: float) -> Tensor:
         return blurred(along(field, in_time, -1 - len(steps)), steps, width)
@@ -127,14 +124,18 @@ def _squared_error(
         cell_means(transport.weight * transport.residual.square(), steps, tracks.places), tuning.NEIGHBOURHOOD
     )
     runs = max(float(np.median(nearness.sum(1))), 1)
-    noise = tuning.NOISE_SHARE * (misfit + 0.3 * transport.noise) / runs + (tuning.LEAST_ERROR * speed) ** 2
+    noise = (
+        tuning.NOISE_SHARE * (misfit + tuning.COMMON_NOISE * transport.noise) / runs + (tuning.LEAST_ERROR * speed) ** 2
+    )
     movement = blurred(moved.square().sum(0), steps, tuning.UNCERTAINTY_STEP)
     movement = along(movement, tensor(blurring(len(times), 1), device), 0)
     # Where the frames differ by far more than their noise, the flow has matched the wrong features.
     mismatch, pattern = (
         blurred(part.diagonal().sum(-1), steps, tuning.NEIGHBOURHOOD) for part in (disputed, agreed + disputed)
     )
-    excess = (mismatch - 3 * float(np.quantile(mismatch.cpu().numpy(), 0.25))).clamp_(0) / (pattern + 0.1)
+    excess = (mismatch - tuning.NOISE_MARGIN * float(np.quantile(mismatch.cpu().numpy(), tuning.QUIET))).clamp_(0) / (
+        pattern + tuning.FAINTEST_PATTERN
+    )
     lost = nearby(excess.div_(tuning.LOST).square_().clamp_(max=1), tuning.NEIGHBOURHOOD)
     # Clean data shows even the faintest dye, but the fit takes too little notice of it.
     most = (tuning.BLIND_ERROR * speed) ** 2
@@ -146,11 +147,13 @@ def _measures(
     clip: Clip, transport: Transport, flow: Flow, momentum: Momentum, viscosity: float, diffusivity: float
 ) -> Measures:
     tracks, device = transport.tracks, flow.mean.device
-    some = slice(None, None, -(-len(tracks.times) // _SAMPLED_TIMES))
+    some = slice(None, None, -(-len(tracks.times) // tuning.SAMPLED_TIMES))
     weight = transport.weight[some] / (transport.weight[some].mean() + TINY)
 
     def without_noise(*fields: Tensor) -> float:
-        return max(sum(mean_of(field[:, _LAG:], (field * weight)[:, :-_LAG]) for field in fields), 0)
+        return max(
+            sum(mean_of(field[:, tuning.NOISE_LAG :], (field * weight)[:, : -tuning.NOISE_LAG]) for field in fields), 0
+        )
 
     gradient, misfit, laplacian = (
         [g[some] for g in transport.gradient],

@@ -13,10 +13,10 @@ from ...data.known import KnownVelocity
 from ...geometry.lattice import interpolate
 from ...physics.operators import linear_terms, residual
 from ..tuning import grid as tuning
-from .filters import cell_means, even_places
-from .flow import Flow
-from .products import tensor
 from .tiling import Clip
+from .tools.filters import cell_means, even_places
+from .tools.flow import Flow
+from .tools.products import tensor
 from .tracks import Tracks
 
 TINY = 1e-20
@@ -49,7 +49,7 @@ def weigh(clip: Clip, tracks: Tracks, diffusivity: float | None, blur: float) ->
     if clip.unevenly_lit:
         rate, curvature = _without_light(tracks, (rate, curvature), max(tuning.LIGHT, tuning.LIGHT_PER_BLUR * blur))
     # Noise in the Laplacian would draw a plain regression towards zero. It is weak in a smoothed one.
-    instrument = tracks.local_mean(curvature, 1.5 * max(blur, 1)).mul_(tracks.valid)
+    instrument = tracks.local_mean(curvature, tuning.INSTRUMENT_BLUR * max(blur, 1)).mul_(tracks.valid)
     preferred = max(mean_of(instrument, rate) / (mean_of(instrument, curvature) + TINY), 0)
     misfit = residual(linear_terms(rate, curvature, preferred if diffusivity is None else diffusivity))
     steepness, axes = residual([g * g for g in gradient]), tuple(range(1, misfit.ndim))
@@ -115,7 +115,7 @@ def _of_known(
     directions = measured @ axes.T  # (n, 3, d)
     sums = np.zeros((len(times), np.prod(shape), dimension, dimension + 1), np.float32)
     counts = np.zeros((*sums.shape[:2], 1, 1), np.float32)
-    wider = even_places(flow.modes.size, min(0.8 / flow.modes.cutoff, 4), 2)
+    wider = even_places(flow.modes.size, min(tuning.KNOWN_STEP / flow.modes.cutoff, tuning.WIDEST_KNOWN_STEP), 2)
     within = np.stack([(x - at[0]) / (at[1] - at[0]) for x, at in zip(known.points.T, wider)], 1)
     moments = None if known.times is None else np.round(known.times, 1)
     for time in times if moments is None else np.unique(moments):

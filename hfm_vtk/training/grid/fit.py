@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import asdict, replace
-from pathlib import Path
 from threading import Event
 from typing import Any
 
@@ -13,15 +12,15 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...model.archive import open_archive, write_archive
-from ...model.model import Model, load
+from ...model.archive import reporting_damage, write_archive
+from ...model.model import Model
 from ...model.mosaic import Mosaic
 from ...model.tile import Tile
 from ..assessment.diagnosis import Undetermined
 from ..assessment.verdict import FLUID, Finding, verdict
 from ..course import Status
 from ..job import Job
-from ..runtime.checkpoint import other_start, require_same_fit
+from ..runtime.checkpoint import Checkpoint, other_start
 from ..setup.plan import require_same_cover
 from ..tuning import grid as tuning
 from ..tuning.grid import LEVELS
@@ -34,7 +33,7 @@ from .tiling import Clip, clip_of, cut_into_boxes, fullest
 
 
 class GridFit:
-    def __init__(self, job: Job, raster: Raster) -> None:
+    def __init__(self, job: Job, raster: Raster, resumed: Checkpoint | None) -> None:
         self.job, self.raster, snapshots, settings, course = job, raster, job.snapshots, job.settings, job.course
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, job.device
         self._size = snapshots.region.size(snapshots.times[len(snapshots) // 2])
@@ -44,11 +43,11 @@ class GridFit:
         self._forces = forces_of(job.problem, settings, raster)
         self.history: dict[str, list[float]] = {}
         self._fullest = fullest(raster, self.boxes)
-        if course.checkpoint and course.resumes:
-            self._resume(course.checkpoint)
+        if resumed:
+            self._resume(resumed)
         elif course.start:
             self._start_from(course.start)
-        self._interval = min(course.checkpoint_every, 2)
+        self._interval = min(course.checkpoint_every, tuning.FIRST_CHECKPOINT)
         self._checkpoint_due, self._done, self._latest = time.monotonic() + self._interval, 0.0, (0.0, 0.0)
 
     def run(self, stop: Event) -> Model:
@@ -58,7 +57,10 @@ class GridFit:
             due = bool(self.course.checkpoint) and time.monotonic() > self._checkpoint_due
             spent, saving = group.greatest(self._seconds(), due)
             allowance = (self._seconds_for_rounds() - spent) / turns
-            if allowance < 2 * self.standings[batch[0]].setup_seconds and self.standings[batch[0]].rounds:
+            if (
+                allowance < tuning.LEAST_ROUND * self.standings[batch[0]].setup_seconds
+                and self.standings[batch[0]].rounds
+            ):
                 break
             if saving and self._findings():
                 self._save()
@@ -68,7 +70,7 @@ class GridFit:
             if not stopped or not self._findings():
                 for number, outcome in zip(batch, group.gather(own)):
                     self.tiles[number], self.standings[number] = outcome
-                self._observe(noted=turns == 1)
+                self._observe(sweep_ended=turns == 1)
             if stopped:
                 return self._save()
         try:
@@ -88,14 +90,19 @@ class GridFit:
         closing = (
             tuning.CLOSING_STEPS * sum(standing.step_seconds for standing in self.standings) / self.device.group.size
         )
-        return (self.settings.seconds or math.inf) - closing - tuning.EXIT_SECONDS - self.raster.frames.nbytes / 3e8
+        return (
+            (self.settings.seconds or math.inf)
+            - closing
+            - tuning.EXIT_SECONDS
+            - self.raster.frames.nbytes / tuning.SAVED_BYTES
+        )
 
     def _clip(self, number: int) -> Clip:
         return clip_of(self.raster, self.boxes[number], self.device.place, self._forces)
 
     def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
         settings, standing, clip = self.settings, self.standings[number], self._clip(number)
-        deadline = time.monotonic() + allowance - standing.setup_seconds / 3
+        deadline = time.monotonic() + allowance - tuning.AFTER_STEPS * standing.setup_seconds
         thorough = (settings.seconds or settings.steps) and len(clip.times) >= tuning.THOROUGH_FRAMES
         allowed = Allowance(
             infer_viscosity=settings.viscosity is None,
@@ -128,21 +135,29 @@ class GridFit:
     def _steps(self) -> int:
         return max(standing.steps for standing in self.standings)
 
-    def _observe(self, noted: bool) -> None:
-        facts = self._verdict(finished=False)[1]
-        self._latest = facts["misfit"], facts["speed"]
-        work = np.cumsum([0] + [level.steps * level.cutoff**2 + 3 for level in LEVELS])
-        shares = [1 if own.settled else (work[own.level] + 0.5 * own.repeats) / work[-1] for own in self.standings]
+    def _observe(self, sweep_ended: bool) -> None:
+        # The verdict goes through all tiles, so it is not drawn after each one's round.
+        if sweep_ended or not self._done:
+            self._note(self._verdict(finished=False)[1], in_history=sweep_ended or not self.history)
+        work = np.cumsum([0] + [level.steps * level.cutoff**2 + tuning.SETUP_WORK for level in LEVELS])
+        shares = [
+            1 if own.settled else (work[own.level] + tuning.REPEAT_WORK * own.repeats) / work[-1]
+            for own in self.standings
+        ]
         self._done = max(self._done, float(np.mean(shares)))
-        if noted or not self.history:
+        self._report()
+
+    def _note(self, facts: dict[str, Any], in_history: bool) -> None:
+        self._latest = facts["misfit"], facts["speed"]
+        if in_history:
             row = {
                 "step": self._steps(),
                 "seconds": self._seconds(),
-                **{own: facts[own] for own in ("misfit", "speed")},
+                "misfit": facts["misfit"],
+                "speed": facts["speed"],
             }
             for name, value in {**row, **facts["residuals"]}.items():
                 self.history.setdefault(name, []).append(value)
-        self._report()
 
     def _progress(self) -> float:
         by_steps = self._steps() / (self.settings.steps or math.inf)
@@ -184,17 +199,16 @@ class GridFit:
             write_archive(self.course.checkpoint, header, arrays)
         # Early checkpoints come quickly, since they show the flow as it forms.
         self._interval = min(2 * self._interval, self.course.checkpoint_every)
-        self._checkpoint_due = time.monotonic() + max(self._interval, 10 * (time.monotonic() - begun))
+        self._checkpoint_due = time.monotonic() + max(self._interval, (time.monotonic() - begun) / tuning.SAVING_SHARE)
         return model
 
-    def _resume(self, path: Path) -> None:
-        with open_archive(path) as (header, _):
-            require_same_fit(header["record"], self.job.identity, path)
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        path, model, header, _ = checkpoint
+        with reporting_damage(path):
             stored = header["journal"].get("standings", [])
             if len(stored) != len(self.boxes):
                 raise other_start(path)
             self.standings = [Standing(**own) for own in stored]
-        model = load(path)
         self.tiles, self.history = _tiles_of(model), model.history
         self._origin -= model.record["seconds"]
 

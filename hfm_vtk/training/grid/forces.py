@@ -15,11 +15,13 @@ from ...fields.scales import Scales
 from ...physics.operators import residual
 from ...physics.problem import Problem
 from ..assessment.verdict import FLUID
+from ..job import state_from
 from ..settings import Settings
-from .filters import differentiating, even_places, look_up, refining
-from .flow import Flow
-from .products import across, along, tensor
+from ..tuning import grid as tuning
 from .raster import Raster
+from .tools.filters import differentiating, even_places, look_up, refining
+from .tools.flow import Flow
+from .tools.products import across, along, tensor
 
 if TYPE_CHECKING:
     from .tiling import Clip
@@ -43,10 +45,9 @@ def forces_of(problem: Problem, settings: Settings, raster: Raster) -> Forces:
     )
     values = {name: settings.value(name) for name in problem.parameters}
     unknown = next((name for name in values if values[name] is None and name not in FLUID), None)
-    scaled = problem.scaled({name: 1 if value is None else value for name, value in values.items()}, scales)
     blocks = {name: np.zeros((dimension + 3, len(problem.outputs(name)), 2)) for name in problem.networks}
     blocks["flow"][0, 0, 0] = blocks["dye"][0, 0, 1] = 1
-    state = problem.state(blocks, {name: np.reshape(own, (-1, 1)) for name, own in scaled.items()})
+    state = state_from(problem, blocks, {name: 1 if own is None else own for name, own in values.items()}, scales)
     by_velocity, by_scalar = residual(problem.terms(state)["momentum"].values()).T
     return Forces(float(by_velocity[0]), tuple(by_scalar.tolist()) if by_scalar.any() else (), unknown)
 
@@ -66,7 +67,7 @@ def scalar_at(clip: Clip, flow: Flow, times: np.ndarray, reach: float = 0) -> Te
             halfway = flow.on_grid((now + clip.times[frames]) / 2, pixels).swapaxes(0, 1)
             places = grid + step * look_up(halfway, pixels, grid + step / 2 * start)
             beyond = ((places - middle).abs() - middle).clamp_(0).sum(1, keepdim=True)
-            part = (part + 0.01) / (1 + (2 * beyond) ** 4)
+            part = (part + tuning.LEAST_FRAME_SHARE) / (1 + (beyond / tuning.OUTSIDE) ** 4)
             weights = weights + part
             total = total + part * look_up(across(clip.frames[frames], refinement)[:, None], fine, places)
         parts.append((total / weights)[:, 0])

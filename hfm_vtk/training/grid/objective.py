@@ -13,11 +13,11 @@ from ...fields.modes import Series, velocity_series, vorticity_series
 from ...physics.operators import advection, linear_terms, residual, stretching
 from ..tuning import grid as tuning
 from .evidence import TINY, Evidence, mean_of
-from .filters import cell_means, even_places
-from .flow import Flow, collocation_times, standing_waves
 from .forces import curl_of_lift, scalar_at
-from .products import Nodes, across, along, tensor
 from .tiling import Clip
+from .tools.filters import cell_means, even_places
+from .tools.flow import Flow, collocation_times, standing_waves
+from .tools.products import Nodes, across, along, tensor
 
 
 def fluid_weight(clip: Clip, places: list[np.ndarray]) -> Tensor:
@@ -130,7 +130,7 @@ class Objective:
 
         squares = residual([k * k for k in modes.wave_vector()])[None]
         frequencies = frequencies.reshape(-1, *[1] * modes.dimension)
-        smoothing = tuning.SMOOTHING / min(len(evidence.times), 10) * noise / speed**2
+        smoothing = tuning.SMOOTHING / min(len(evidence.times), tuning.SMOOTHING_RUNS) * noise / speed**2
         prior = smoothing * (1 + (squares + frequencies / speed**2) / tuning.SMOOTH_WAVE**2)
         prior = (
             prior * (1 + (squares / tuning.SMALLEST_EDDY**2) ** 2)

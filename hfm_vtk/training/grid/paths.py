@@ -8,22 +8,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..tuning.grid import LONGEST_INTERVAL, LONGEST_TRAVEL, MOST_GROUPED, MOST_PATH_STEPS, PATH_STEP
-from .filters import even_places, interpolating, look_up
-from .flow import Flow
-from .products import Nodes, across, tensor
+from ..tuning import grid as tuning
+from .tools.filters import even_places, interpolating, look_up
+from .tools.flow import Flow
+from .tools.products import Nodes, across, tensor
 
 
 def runs_of_frames(times: np.ndarray, speed: float, travel: float) -> list[np.ndarray]:
     """Arrays (runs, frames) of the frames' numbers, one for each length of run. No run spans a gap in the record."""
     intervals = np.diff(times)
-    gaps = np.flatnonzero((intervals > max(LONGEST_INTERVAL, intervals.min())) & (intervals * speed > LONGEST_TRAVEL))
+    gaps = np.flatnonzero(
+        (intervals > max(tuning.LONGEST_INTERVAL, intervals.min())) & (intervals * speed > tuning.LONGEST_TRAVEL)
+    )
     runs: dict[int, list[np.ndarray]] = {}
     for burst in np.split(np.arange(len(times)), gaps + 1):
         if len(burst) < 2:
             continue
         pace = speed * np.diff(times[burst]).mean()
-        lag = int(np.clip(round(travel / max(pace, 1e-9)), 1, min(MOST_GROUPED, max(len(burst) // 3, 1))))
+        lag = int(
+            np.clip(
+                round(travel / max(pace, 1e-9)), 1, min(tuning.MOST_GROUPED, max(len(burst) // tuning.FEWEST_RUNS, 1))
+            )
+        )
         firsts = np.linspace(0, len(burst) - 1 - lag, math.ceil((len(burst) - 1) / lag)).round().astype(int)
         runs.setdefault(lag, []).extend(burst[first : first + lag + 1] for first in firsts)
         if lag > 1:
@@ -43,14 +49,14 @@ class Paths:
 
     def __init__(self, flow: Flow, speed: float, places: list[np.ndarray]) -> None:
         modes, device = flow.modes, flow.mean.device
-        step = max(0.9 / modes.cutoff, 1)
+        step = max(tuning.VELOCITY_STEP / modes.cutoff, 1)
         self._nodes = Nodes(modes, even_places(modes.size, step, 2), device)
         # Linear interpolation weakens each wave by this much on average.
         losses = [
             np.sinc(k * (at[1] - at[0]) / (2 * np.pi)) ** 2 for k, at in zip(modes.wave_vector(), self._nodes.places)
         ]
         self._flow, self._speed = flow._replace(stream=flow.stream / tensor(math.prod(losses), device)), speed
-        seeds = even_places(modes.size, min(2 * step, max(step, 1.4 / modes.cutoff)))
+        seeds = even_places(modes.size, min(2 * step, max(step, tuning.SEED_STEP / modes.cutoff)))
         self._seeds = tensor(np.meshgrid(*seeds, indexing="ij"), device)
         self._places = tensor(np.meshgrid(*places, indexing="ij"), device)
         self._filling = [tensor(interpolating(known, wanted), device) for known, wanted in zip(seeds, places)]
@@ -62,7 +68,7 @@ class Paths:
         now, positions = np.tile(middles(times), 2), self._seeds.expand(2 * runs, *self._seeds.shape)
         field, reached = self._field(now), []
         for then in outward.T:
-            steps = min(math.ceil(np.abs(then - now).max() * self._speed / PATH_STEP), MOST_PATH_STEPS)
+            steps = min(math.ceil(np.abs(then - now).max() * self._speed / tuning.PATH_STEP), tuning.MOST_PATH_STEPS)
             for time in np.linspace(now, then, steps + 1)[1:]:
                 positions, field = self._step(positions, field, now, time)
                 now = time

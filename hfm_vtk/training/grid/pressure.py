@@ -13,12 +13,12 @@ from ...physics.operators import Jet, carried_terms, residual
 from ..optimisers.lbfgs import descend
 from ..tuning.grid import PRESSURE_NODES, PRESSURE_STEPS
 from .evidence import TINY, mean_of
-from .filters import cell_means, even_places
-from .flow import Flow, collocation_times, standing_waves
 from .forces import scalar_at
 from .objective import fluid_weight
-from .products import Nodes, across, along, tensor
 from .tiling import Clip
+from .tools.filters import cell_means, even_places
+from .tools.flow import Flow, collocation_times, standing_waves
+from .tools.products import Nodes, across, along, tensor
 
 
 def velocity_jet(flow: Flow, times: np.ndarray, nodes: Nodes) -> Jet:

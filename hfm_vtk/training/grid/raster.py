@@ -16,11 +16,9 @@ from ...data.snapshots import Snapshots
 from ...geometry.lattice import Lattice
 from ..assessment.diagnosis import require_dye
 from ..setup.detail import Detail
-from ..tuning.grid import FINEST_DYE, LEAST_CONTRAST, MOST_PIXELS, TILE
+from ..tuning import grid as tuning
 
-_NEIGHBOURS = {2: 14, 3: 28}
 _CHUNK = 2**15
-_MOST_SHAPES = 8  # of a region that moves, from which the share of time with fluid is taken
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,13 @@ class Raster:
 
 def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
     lattice, shape = _lattice_around(snapshots, detail)
-    if len(snapshots) * math.prod(shape) > MOST_PIXELS:
+    if len(snapshots) * math.prod(shape) > tuning.MOST_PIXELS:
         raise InputError(
             f"The dye's detail needs {len(snapshots)} frames of {' x '.join(map(str, shape))} pixels, and a fit holds "
-            f"{MOST_PIXELS:,} at most. Fit a part with --time-range or --region, or use --binning."
+            f"{tuning.MOST_PIXELS:,} at most. Fit a part with --time-range or --region, or use --binning."
         )
     region, centres, facts = snapshots.region, lattice.points(shape), snapshots.describe()
-    times = snapshots.times[:: -(-len(snapshots) // _MOST_SHAPES)] if region.moves else snapshots.times[:1]
+    times = snapshots.times[:: -(-len(snapshots) // tuning.MOST_SHAPES)] if region.moves else snapshots.times[:1]
     fluid = np.array([region.contains(centres, time).reshape(shape) for time in times]).mean(0, dtype=np.float32)
     mean, spread = facts["concentration_mean"], facts["concentration_std"]
     frames, seen = np.empty((len(snapshots), *shape), np.float16), []
@@ -70,7 +68,7 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
         valid = covered & np.isfinite(frame)
         frames[step] = filler(frame, valid).clip(-1e4, 1e4)
         seen.append(np.packbits(valid, axis=-1))
-    some = frames[:: -(-len(frames) // _MOST_SHAPES)][:, fluid > 0]
+    some = frames[:: -(-len(frames) // tuning.MOST_SHAPES)][:, fluid > 0]
     require_dye(some.astype(np.float32).ravel(), len(some))
     whole = (np.array(seen) == np.packbits(np.ones(shape, bool), axis=-1)).all()
     interval = float(np.quantile(np.diff(snapshots.times), 0.5, method="lower"))
@@ -93,7 +91,7 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
 def _sound(frames: np.ndarray) -> np.ndarray:
     """A frame with no pattern would pass for a change of gain, and agree with any flow."""
     contrast = np.array([np.abs(np.diff(frame[::4].astype(np.float32))).mean() for frame in frames])
-    return contrast >= LEAST_CONTRAST * ndimage.median_filter(contrast, 5, mode="nearest")
+    return contrast >= tuning.LEAST_CONTRAST * ndimage.median_filter(contrast, tuning.CONTRAST_FRAMES, mode="nearest")
 
 
 def _lattice_around(snapshots: Snapshots, detail: Detail) -> tuple[Lattice, tuple[int, ...]]:
@@ -101,9 +99,13 @@ def _lattice_around(snapshots: Snapshots, detail: Detail) -> tuple[Lattice, tupl
     outline = np.concatenate([shape.outline() for shape in dict.fromkeys(snapshots.region.shapes)])
     low, high = outline.min(0), outline.max(0)
     sample = frame.local(snapshots[len(snapshots) // 2].points[0])
-    first = sample + np.ceil((low - sample) / spacing - 0.2) * spacing
-    counts = np.floor((high - first) / spacing + 0.2).astype(int) + 1
-    coarsest = min(detail.length / spacing / FINEST_DYE, 1.5 * counts.max() / TILE[frame.dimension], counts.min() / 16)
+    first = sample + np.ceil((low - sample) / spacing - tuning.OVERHANG) * spacing
+    counts = np.floor((high - first) / spacing + tuning.OVERHANG).astype(int) + 1
+    coarsest = min(
+        detail.length / spacing / tuning.FINEST_DYE,
+        tuning.BINNED_TILE * counts.max() / tuning.TILE[frame.dimension],
+        counts.min() / tuning.BINNED_SIDE,
+    )
     binning = max(int(coarsest), 1) if detail.on_lattice else 1
     origin = frame.world(first + (binning - 1) / 2 * spacing)
     return Lattice(origin, frame.axes, binning * spacing), tuple(np.maximum(-(-counts // binning), 8).tolist())
@@ -126,7 +128,7 @@ def _resampling(pixels: np.ndarray, shape: tuple[int, ...], on_lattice: bool) ->
 def _local_fits(pixels: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
     """Each pixel from a weighted quadratic through its nearest samples."""
     dimension, tree = len(shape), cKDTree(pixels, balanced_tree=False)
-    centres, count = np.indices(shape).reshape(dimension, -1).T, min(_NEIGHBOURS[dimension], len(pixels))
+    centres, count = np.indices(shape).reshape(dimension, -1).T, min(tuning.NEIGHBOURS[dimension], len(pixels))
     first, second = np.array(list(combinations_with_replacement(range(dimension + 1), 2))).T
     ridge = np.diag(np.where(second == 0, 0, np.where(first == 0, 1e-5, 1e-4)))
     weights, columns = [], []
@@ -137,7 +139,7 @@ def _local_fits(pixels: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
         offsets = np.ones((*rows.shape, dimension + 1))
         offsets[..., 1:] = (pixels[rows] - places[:, None]) / radius[..., None]
         powers = offsets[..., first] * offsets[..., second]
-        weighted = powers * np.exp(-5 * (distances / radius) ** 2)[..., None]
+        weighted = powers * np.exp(-tuning.FALL_OFF * (distances / radius) ** 2)[..., None]
         constant = np.linalg.solve(weighted.swapaxes(1, 2) @ powers + ridge, np.eye(len(ridge))[None, :, :1])
         weights.append((weighted @ constant).astype(np.float32).ravel())
         columns.append(rows.ravel())

@@ -20,12 +20,12 @@ from ..tuning import grid as tuning
 from ..tuning.grid import LEVELS
 from .assessment import assess, fineness, mean_square
 from .evidence import TINY, Transport, gather, mean_of, weigh
-from .flow import Flow
 from .objective import Objective, Sizes
 from .pressure import solve_pressure
-from .products import tensor
 from .raster import Raster
 from .tiling import Box, Clip
+from .tools.flow import Flow
+from .tools.products import tensor
 from .tracks import follow
 
 
@@ -69,7 +69,7 @@ class Allowance:
 def at_rest(raster: Raster, box: Box, settings: Settings) -> tuple[Tile, Standing]:
     """A tile before its fit, at the first level whose blur leaves it a picture."""
     size, duration = box.size, float(np.ptp(raster.times[box.frames])) / raster.interval
-    level = next((k for k, own in enumerate(LEVELS) if own.blur * 8 <= max(size)), len(LEVELS) - 1)
+    level = next((k for k, own in enumerate(LEVELS) if own.blur * tuning.LEAST_BLURS <= max(size)), len(LEVELS) - 1)
     modes = Modes(size, tuning.MARGIN[len(size)], LEVELS[level].cutoff, duration, 1)
     pressure = np.zeros(modes.shape, np.float32)
     unknown = np.full((2, *[4] * len(size)), np.log(max(size)), np.float16)

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from ..tuning import grid as tuning
-from .filters import blurred, blurring, cell_means, differentiating, even_places, look_up, refining
-from .flow import Flow
 from .paths import Paths, middles, runs_of_frames
-from .products import across, along, tensor
 from .tiling import Clip
+from .tools.filters import blurred, blurring, cell_means, differentiating, even_places, look_up, refining
+from .tools.flow import Flow
+from .tools.products import across, along, tensor
 
 _BATCH = 300_000  # places at a time, which keeps the work in the cache
 
@@ -37,7 +37,7 @@ class Tracks(NamedTuple):
     def local_mean(self, values: Tensor, width: float) -> Tensor:
         """A blur, by way of a coarser grid."""
         size = [round(at[0] + at[-1] + 1) for at in self.places]
-        cells = even_places(size, max(width / 1.5, self.places[0][1] - self.places[0][0]))
+        cells = even_places(size, max(width / tuning.CELLS_PER_BLUR, self.places[0][1] - self.places[0][0]))
         coarse = blurred(cell_means(values, cells, self.places), cells, width)
         back = [[np.interp(at, middle, row) for row in np.eye(len(middle))] for at, middle in zip(self.places, cells)]
         return across(coarse, [tensor(np.transpose(rows), values.device) for rows in back])

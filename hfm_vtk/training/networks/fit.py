@@ -21,7 +21,7 @@ from ..course import Status
 from ..job import Job
 from ..loss.parameters import Setting
 from ..runtime.budget import Budget
-from ..runtime.checkpoint import Journal, read_checkpoint, write_checkpoint
+from ..runtime.checkpoint import Checkpoint, Journal, journal_of, write_checkpoint
 from ..runtime.state import copies_of, restore
 from ..runtime.worker import Worker
 from ..setup.plan import Role, plan_stages
@@ -44,7 +44,7 @@ def _require_informative(outcome: Outcome) -> None:
 
 
 class NetworkFit:
-    def __init__(self, job: Job, worker: Worker) -> None:
+    def __init__(self, job: Job, worker: Worker, resumed: Checkpoint | None) -> None:
         self.job, snapshots, settings, course, device = job, job.snapshots, job.settings, job.course, job.device
         if not settings.steps and not settings.seconds:
             seconds = default_seconds(int(snapshots.counts.sum()), snapshots.dimension, device.is_gpu)
@@ -52,8 +52,8 @@ class NetworkFit:
         self.snapshots, self.settings, self.course, self.device = snapshots, settings, course, device
         self.stages = plan_stages(snapshots, job.change, settings, device.is_gpu, course.start)
         self.journal, self._worker = Journal(), worker
-        if course.checkpoint and course.resumes:
-            self.journal, self.stages = read_checkpoint(course.checkpoint, job.identity, self.stages)
+        if resumed:
+            self.journal, self.stages = journal_of(resumed, self.stages)
         self._started_with = course.start.parameters if course.start else {}
         earlier = [*(outcome.facts for outcome in self.journal.outcomes), self._started_with]
         self._turn_on(
@@ -133,9 +133,7 @@ class NetworkFit:
             journal.fitted = {}
 
     def _with_discoveries(self, number: int, trainer: Trainer, facts: dict[str, Any]) -> Trainer:
-        values = {
-            name: self.job.settings.value(name) for name in trainer.problem.parameters
-        } | trainer.parameters.found()
+        values = self.job.settings.values(trainer.problem.parameters, trainer.parameters.found())
         found, facts["peak"] = discover(trainer, values, facts.get("peak"))
         if not found:
             return trainer

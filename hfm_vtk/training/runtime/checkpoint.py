@@ -5,13 +5,13 @@ from __future__ import annotations
 import zlib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core.errors import InputError
 from ...data.snapshots import Snapshots
-from ...model.archive import nest, open_archive, within, write_archive
+from ...model.archive import nest, open_archive, reporting_damage, within, write_archive
 from ...model.model import Model
 from ...model.window import Window
 from ..assessment.outcome import Outcome
@@ -28,6 +28,13 @@ class Journal:
     state: dict[str, np.ndarray] = field(default_factory=dict)  # the trainer's, in that stage
     fitted: dict[str, np.ndarray] = field(default_factory=dict)  # and at the end of the last window's fit
     seconds: float = 0.0
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    model: Model
+    header: dict[str, Any]
+    arrays: dict[str, np.ndarray]
 
 
 def data_mark(snapshots: Snapshots) -> str:
@@ -61,11 +68,19 @@ def write_checkpoint(path: Path, model: Model, journal: Journal, stages: list[St
     write_archive(path, header, arrays)
 
 
-def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -> tuple[Journal, list[Stage]]:
-    """The journal, if it is of the fit that `identity` and `stages` describe; and the stages as it began them."""
+def read_checkpoint(path: Path, identity: dict[str, Any]) -> Checkpoint:
+    """Refuses one that is not of the fit that `identity` describes."""
     with open_archive(path) as (header, arrays):
-        record = header["record"]
-        require_same_fit(record, identity, path)
+        if header["record"]["data"] != identity["data"]:
+            raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
+        require_same_settings(header["record"], identity["settings"], f"The checkpoint {path}")
+        return Checkpoint(path, Model.from_archive(header, arrays), header, arrays)
+
+
+def journal_of(checkpoint: Checkpoint, stages: list[Stage]) -> tuple[Journal, list[Stage]]:
+    """The journal of a fit of networks, if it is of these stages; and the stages as it began them."""
+    path, model, header, arrays = checkpoint
+    with reporting_damage(path):
         begun = [
             (range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])
         ]
@@ -78,7 +93,7 @@ def read_checkpoint(path: Path, identity: dict[str, Any], stages: list[Stage]) -
         state, fitted = within("state", arrays), within("fitted", arrays)
         # Earlier formats kept the optimiser's state as a list, so such a fit goes on from its networks alone.
         states = (state, fitted) if header["version"] >= 3 else ({}, {})
-        journal = Journal(outcomes, bool(state), *states, record["seconds"])
+        journal = Journal(outcomes, bool(state), *states, model.record["seconds"])
         return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
 
 
@@ -91,12 +106,6 @@ def _same_work(stage: Stage, snapshots: range, size: Size) -> bool:
     chosen = ("points", "samples") if stage.start else ("points", "samples", "dye", "flow")
     planned = replace(stage.size, **{name: getattr(size, name) for name in chosen})
     return (stage.snapshots, planned) == (snapshots, size)
-
-
-def require_same_fit(record: dict[str, Any], identity: dict[str, Any], path: Path) -> None:
-    if record["data"] != identity["data"]:
-        raise InputError(f"The checkpoint {path} is of other data. Give that data, or leave out --resume.")
-    require_same_settings(record, identity["settings"], f"The checkpoint {path}")
 
 
 def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:

@@ -30,20 +30,20 @@ def measure_detail(snapshots: Snapshots) -> Detail:
     )
     spacing = _lattice_spacing(local[probes], float(np.median(tree.query(local[probes], [2])[0])))
     last = snapshots.frame.local(snapshots[-1].points[: checks.DETAIL_PROBES])
-    on_lattice = spacing is not None and _off_lattice(np.r_[local[:1], last], spacing) < 0.05
+    on_lattice = spacing is not None and _off_lattice(np.r_[local[:1], last], spacing) < checks.OFF_LATTICE
     spacing = spacing if spacing and on_lattice else size / len(local) ** (1 / dimension)
-    dye = dye.clip(*np.quantile(dye, [0.002, 0.998]))
+    dye = dye.clip(*np.quantile(dye, [checks.EXTREMES, 1 - checks.EXTREMES]))
     directions = rng.standard_normal((checks.DETAIL_PROBES, dimension))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     distances, differences, medians = [], [], []
-    for radius in spacing * 2.0 ** np.arange(8):
+    for radius in spacing * 2.0 ** np.arange(checks.DETAIL_OCTAVES):
         others = tree.query(local[probes] + radius * directions)[1]
         apart = others != probes
         distances.append(np.square(local[others] - local[probes]).sum() / max(apart.sum(), 1))
         differences.append(np.square(dye[others] - dye[probes]).sum() / max(apart.sum(), 1))
         medians.append(np.median(np.square(dye[others] - dye[probes])))
     # Noise adds the same to the difference at any distance, so only growth counts, and only beyond its own scatter.
-    growth = np.diff(differences) - 4 * (2 / checks.DETAIL_PROBES) ** 0.5 * np.array(differences[:-1])
+    growth = np.diff(differences) - checks.CLEAR_GROWTH * (2 / checks.DETAIL_PROBES) ** 0.5 * np.array(differences[:-1])
     steepness = max((growth / np.maximum(np.diff(distances), spacing**2)).max(), 1e-300)
     length = min(float(np.sqrt(dye.var() / steepness)), size) or size
     nearest = np.abs(np.sqrt(distances) - length).argmin()
@@ -56,7 +56,7 @@ def _lattice_spacing(local: np.ndarray, nearest: float) -> float | None:
     if not 0 < nearest <= extent:
         return None
     spacing = float(extent / round(extent / nearest))
-    return spacing if _off_lattice(local, spacing) < 0.05 else None
+    return spacing if _off_lattice(local, spacing) < checks.OFF_LATTICE else None
 
 
 def _off_lattice(local: np.ndarray, spacing: float) -> float:
@@ -75,6 +75,6 @@ def suits_a_grid(snapshots: Snapshots, change: Change, detail: Detail) -> bool |
     few, many = (features * detail.length for features in checks.FEATURES[dimension])
     if detail.evenness < checks.PATCHY:
         few = many = checks.PATCHY_FEATURES * many
-    if detail.size > many or len(snapshots) < 4 or (change.jumps and detail.on_lattice):
+    if detail.size > many or len(snapshots) < checks.FEWEST_SNAPSHOTS or (change.jumps and detail.on_lattice):
         return True
     return None if detail.size > few else False

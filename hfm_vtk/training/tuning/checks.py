@@ -20,12 +20,21 @@ LEAST_SLIP, MOST_SLIP = 0.01, 0.3  # in intervals
 
 # Networks or a grid
 DETAIL_PROBES = 4000
+DETAIL_OCTAVES = 8  # of distance from the samples' spacing; smoother dye than that suits networks anyway
+EXTREMES = 0.002  # the share at each end of the values that is clipped, so that hot pixels are not taken for detail
+CLEAR_GROWTH = 4  # standard errors by which a difference must grow with distance
+OFF_LATTICE = 0.05  # of the spacing, since coordinates may have been rounded
+FEWEST_SNAPSHOTS = 4  # for networks, which could bridge fewer with a wrong flow
 FEATURES = {2: (13, 30), 3: (7, 14)}  # along a side: networks are better below the first, and a grid above the second
 PATCHY, PATCHY_FEATURES = 0.1, 1.5  # networks fill blank regions better, so they keep such dye for so much longer
 LEAST_SIDE = {2: 48, 3: 24}  # samples along a side, below which a grid has too little to follow
 
 # Refusals and warnings
 FEW_SAMPLES = 30  # with dye, in a snapshot
+FEW_SHARE = 0.03  # of all samples, which is enough where there are few
+FAINTEST_DYE = 0.02  # that counts, against the strongest
+CHANGED, CHANGED_PAIR = 0.03, 0.5  # between snapshots, against that between places; with less, nothing can be lost
+HIDDEN_TERM = 0.5  # a learnt coefficient whose term is less of the residual is only an upper bound
 PATTERNLESS = 0.95  # the difference between neighbours, against that between any two places
 LOST_RESIDUAL, POOR_RESIDUAL, POOR_ERROR = 0.03, 0.05, 0.2
 MOSTLY_NOISE = 0.5  # a misfit, as a share of the variance

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...fields.modes import Modes, Series
-from ..runtime.products import on_columns, on_rows
+from ....fields.modes import Modes, Series
+from ...runtime.products import on_columns, on_rows
 
 
 def tensor(array: Any, device: torch.device) -> Tensor:

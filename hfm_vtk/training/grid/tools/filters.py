@@ -12,6 +12,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn.functional import grid_sample
 
+from ....geometry.lattice import cubic_stencil
 from .products import across, tensor
 
 _SLOPE, _CURVATURE = np.array([1, -8, 0, 8, -1]) / 12, np.array([-1, 16, -30, 16, -1]) / 12
@@ -58,11 +59,9 @@ def differentiating(at: np.ndarray, order: int) -> np.ndarray:
 
 def interpolating(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """(wanted, known): cubics through the nearest four of evenly spaced values."""
-    position = (wanted - known[0]) / (known[1] - known[0])
-    first = np.clip(np.floor(position) - 1, 0, len(known) - 4).astype(int)[:, None]
-    weights = (position[:, None] - first) ** np.arange(4) @ np.linalg.inv(np.vander(np.arange(4.0), increasing=True))
+    first, weights = cubic_stencil((wanted - known[0]) / (known[1] - known[0]), len(known))
     matrix = np.zeros((len(wanted), len(known)))
-    np.put_along_axis(matrix, first + np.arange(4), weights, 1)
+    np.put_along_axis(matrix, first[:, None] + np.arange(4), weights.T, 1)
     return matrix
 
 

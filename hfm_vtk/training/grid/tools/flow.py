@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...fields.modes import Modes, Series, velocity_series
-from ..tuning.grid import TIME_NODES
+from ....fields.modes import Modes, Series, velocity_series
+from ...tuning.grid import TIME_NODES
 from .products import Nodes, along, tensor
 
 
