@@ -24,7 +24,6 @@ class Table(NamedTuple):
 
 @dataclass
 class Observation:
-    tables: list[Table]  # a batch takes as many rows from each, however long it is
     size: float = 1.0  # of the values, against which a misfit is taken
 
     network: ClassVar[str]  # whose outputs are observed

@@ -83,7 +83,8 @@ def _raster_if_suited(job: Job, earlier: Model | None) -> Raster | None:
     detail = measure_detail(snapshots)
     suited = True if earlier else suits_a_grid(snapshots, job.change, detail)
     if suited is None:
-        suited = has_fine_eddies(job, detail)
+        # A scalar that drives the flow gives it eddies as fine as its own pattern.
+        suited = BUOYANCY in job.problem.effects or has_fine_eddies(job, detail)
     return rasterise(snapshots, detail) if suited else None
 
 

@@ -48,7 +48,7 @@ def test_a_packed_file_and_timeless_steps_give_what_a_table_gives(tmp_path, monk
         np.savetxt(f"piv_{step}.csv", own[:, 1:], delimiter=",", header="x,y,u,v", comments="")
     shell.output_of("pack --velocity piv_*.csv --dt 0.05 -o cloud.npz")
     tables = [
-        pools_of(snapshots).observations[0].tables[0]
+        pools_of(snapshots).tables[0][0].table
         for snapshots in (hfm_vtk.read("cloud.npz"), hfm_vtk.read(velocity=dict(zip("txyuv", rows.T))))
     ]
     for name in ("inputs", "values"):

@@ -58,8 +58,8 @@ def test_a_shaken_plate_fixes_the_flow_where_there_is_no_dye(tmp_path):
 
 def test_a_wall_with_slip_stops_only_the_flow_through_it(tmp_path):
     write_packed(tmp_path / "cloud.npz", with_conditions(snapshots_on(box(-1, 1, -1, 1)), slip_wall=circle(0.5)))
-    wall = pools_of(hfm_vtk.read(tmp_path / "cloud.npz")).observations[1]
-    [(inputs, _, values)] = wall.tables
+    pools = pools_of(hfm_vtk.read(tmp_path / "cloud.npz"))
+    wall, (inputs, _, values) = pools.observations[1], pools.tables[1][0].table
     (t, x, y), values = inputs.T, values / SLIP_WEIGHT
     assert np.abs(wall.misfit(np.array([-y, x, t]), values.T)).max() < 0.03
     np.testing.assert_allclose(wall.misfit(np.array([x, y, t]), values.T), [x, y], atol=0.03)

@@ -42,7 +42,7 @@ def described(flow, *, length=1.0, time=1.0, shift=0.0, turn=(0, 0, 0), start=0.
 def as_the_networks_see_it(snapshots, fluid, _):
     """How times, radii and values of the samples are spread and related, and the fluid."""
     pools = pools_of(snapshots)
-    [(inputs, _, values)] = pools.observations[0].tables
+    inputs, _, values = pools.tables[0][0].table
     by_place = [np.corrcoef(own, values[:, 0] ** 2)[0, 1] for own in (inputs[:, 0], np.hypot(*inputs[:, 1:].T))]
     shares = [np.quantile(own, [0, 0.12, 0.5, 0.88, 1]) for own in (inputs[:, 0], np.hypot(*inputs[:, 1:].T), values)]
     return *shares, np.add(by_place, 1), fluid / pools.scales.diffusion

@@ -103,7 +103,9 @@ class GridFit:
     def _round(self, number: int, allowance: float, stop: Event) -> tuple[Tile, Standing]:
         settings, standing, clip = self.settings, self.standings[number], self._clip(number)
         deadline = time.monotonic() + allowance - tuning.AFTER_STEPS * standing.setup_seconds
-        thorough = (settings.seconds or settings.steps) and len(clip.times) >= tuning.THOROUGH_FRAMES
+        # Thin plumes form long after the rest of the flow has settled.
+        patient = settings.seconds or settings.steps or clip.forces.lift
+        thorough = patient and len(clip.times) >= tuning.THOROUGH_FRAMES
         allowed = Allowance(
             infer_viscosity=settings.viscosity is None,
             infer_diffusivity=settings.diffusivity is None,

@@ -40,6 +40,11 @@ class Pool:
     def __len__(self) -> int:
         return len(self._table)
 
+    @property
+    def table(self) -> Table:
+        lasting, inputs, values = np.split(self._table.cpu().numpy(), [1, 1 + self._inputs], axis=1)
+        return Table(inputs, lasting[:, 0], values)
+
     def draw(self, shape: tuple[int, ...], generator: torch.Generator) -> Drawn:
         return self.at(torch.randint(len(self), shape, generator=generator, device=self.device), generator)
 
@@ -58,7 +63,7 @@ class Pools:
     span: tuple[float, float]
     scales: Scales
     observations: list[Observation]  # the data, and then what else is known
-    tables: list[list[Pool]]  # of each
+    tables: list[list[Pool]]  # of each. A batch takes as many rows from each of its tables, however long that is.
     held_out: Pool  # data that the fit never sees
     places: Pool
     box: np.ndarray  # (2, 1 + d): the least and greatest inputs
@@ -99,15 +104,17 @@ def fill_pools(
     held[rng.choice(count, min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * count)), replace=False)] = True
 
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
-    observations: list[Observation] = [kind([data.take(~held)], size)]
+    observations: list[Observation] = [kind(size)]
+    tables = [[Pool(data.take(~held), device)]]
     if known:
         weights = [1 if part.normals is None else tuning.SLIP_WEIGHT for part in known]
-        observations.append(Velocities([velocity_table(part, span, scales, own) for part, own in zip(known, weights)]))
+        observations.append(Velocities())
+        tables.append([Pool(velocity_table(part, span, scales, own), device) for part, own in zip(known, weights)])
     return Pools(
         span,
         scales,
         observations,
-        [[Pool(table, device) for table in own.tables] for own in observations],
+        tables,
         Pool(data.take(held), device),
         Pool(Table(starts, ends[:, 0] - starts[:, 0], starts[:, :0]), device),
         np.array([starts.min(0), ends.max(0)]),
