@@ -25,10 +25,10 @@ if "hfm_vtk" not in sys.modules:
     _import_package()
 
 from hfm_vtk.frontends.paraview import panels  # noqa: E402
-from hfm_vtk.frontends.paraview.fit import FitFilter  # noqa: E402
-from hfm_vtk.frontends.paraview.flow import FlowFilter, ModelReader  # noqa: E402
-from hfm_vtk.frontends.paraview.forces import ForcesFilter  # noqa: E402
-from hfm_vtk.frontends.paraview.snapshot_reader import SnapshotReader  # noqa: E402
+from hfm_vtk.frontends.paraview.filters.fit import FitFilter  # noqa: E402
+from hfm_vtk.frontends.paraview.filters.flow import FlowFilter, ModelReader  # noqa: E402
+from hfm_vtk.frontends.paraview.filters.forces import ForcesFilter  # noqa: E402
+from hfm_vtk.frontends.paraview.filters.snapshot_reader import SnapshotReader  # noqa: E402
 
 paraview_plugin_name = "HiddenFluidMechanics"
 

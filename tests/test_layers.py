@@ -103,6 +103,11 @@ def test_every_folder_is_a_known_layer():
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == {*ALLOWED, "frontends"}
 
 
+def test_no_folder_is_crowded():
+    counts = {path.parent: len(list(path.parent.glob("[!_]*.py"))) for path in PACKAGE.rglob("__init__.py")}
+    assert {folder: count for folder, count in counts.items() if count > 16} == {}
+
+
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_imports_point_down(layer):
     for file in (PACKAGE / layer).rglob("*.py"):

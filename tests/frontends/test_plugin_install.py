@@ -15,8 +15,8 @@ from real_window import running, virtual_screen
 
 from hfm_vtk import InputError
 from hfm_vtk.frontends.paraview import install
-from hfm_vtk.frontends.paraview.applications import find_paraviews
-from hfm_vtk.frontends.paraview.plugin_list import loads_plugin, with_plugin, without_plugin
+from hfm_vtk.frontends.paraview.installation.applications import find_paraviews
+from hfm_vtk.frontends.paraview.installation.plugin_list import loads_plugin, with_plugin, without_plugin
 
 WINDOW, PLUGIN = PurePosixPath("/usr/bin/paraview"), PurePosixPath("/home/a/HiddenFluidMechanics.py")
 OTHER = r"  <Plugin name=\"Mine\" filename=\"/a/mine.py\" auto_load=\"1\" />\n"

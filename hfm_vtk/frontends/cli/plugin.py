@@ -11,7 +11,7 @@ import click
 from ...core.errors import InputError
 
 if TYPE_CHECKING:
-    from ..paraview.applications import ParaView
+    from ..paraview.installation.applications import ParaView
 
 
 @click.command()
@@ -29,9 +29,9 @@ def plugin(check: bool, remove: bool, print_path: bool, chosen: Path | None) -> 
 
     Close ParaView first: it writes its settings back when it ends. Only your own files change.
     """
-    from ..paraview import installer
-    from ..paraview.applications import find_paraviews
     from ..paraview.install import plugin_path, remember_python
+    from ..paraview.installation import installer
+    from ..paraview.installation.applications import find_paraviews
 
     if check + remove + print_path > 1:
         raise click.UsageError("Give only one of --check, --remove and --path.")

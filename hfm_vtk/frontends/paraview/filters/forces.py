@@ -6,11 +6,11 @@ from typing import Any
 
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
-from . import ranks
+from .. import ranks
+from ..model_file import ModelFile
+from ..panels import REFERENCE_SETTINGS
+from ..properties import given_settings
 from .algorithm import Algorithm, publish_times
-from .model_file import ModelFile
-from .panels import REFERENCE_SETTINGS
-from .properties import given_settings
 from .upstream import Upstream
 
 

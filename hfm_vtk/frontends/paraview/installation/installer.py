@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ...core.atomic import replacing
-from ...core.errors import InputError
+from ....core.atomic import replacing
+from ....core.errors import InputError
+from ..install import PYTHON_VARIABLE, config_folder, plugin_path
 from .applications import Facts, ParaView, ask, last_line, probe
-from .install import PYTHON_VARIABLE, config_folder, plugin_path
 from .plugin_list import NAME, loads_plugin, with_plugin, without_plugin
 
 # Python runs the import lines of a .pth file at its start. The test on the program's name spares other Pythons.
@@ -100,9 +100,9 @@ def check(paraview: ParaView) -> list[str]:
 
 
 def _try_a_fit(paraview: ParaView) -> dict[str, Any]:
-    from ...data.snapshots import Snapshots
-    from ...files.packed import write_packed
-    from ...synthetic.spectral import solve_flow
+    from ....data.snapshots import Snapshots
+    from ....files.packed import write_packed
+    from ....synthetic.spectral import solve_flow
 
     flow = solve_flow(viscosity=0.01, diffusivity=0.01, size=64, window=0.4, duration=0.5, snapshots=11)
     with tempfile.TemporaryDirectory() as folder:

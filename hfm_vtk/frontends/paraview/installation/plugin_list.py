@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from ...core.errors import InputError
-from .install import PLUGIN
+from ....core.errors import InputError
+from ..install import PLUGIN
 
 _SECTION = "[PluginsList]"
 _END = "</Plugins>"

@@ -9,7 +9,7 @@ from typing import Any
 
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from . import ranks
+from .. import ranks
 from .algorithm import published_times
 
 _PAUSE = 0.1

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.errors import InputError
+from ....core.errors import InputError
 
 _PATIENCE = 300  # seconds; a first start can be slow while a virus scanner or macOS inspects the program
 # Where the two programs lie in a folder of programs, an installation, a conda environment or a macOS bundle.

@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 
-from ..cli import main
+from ...cli import main
 
 
 def _follow_paraview(pipe: int, scratch: str) -> None:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkImageData
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from ...core.errors import HFMError
+from ....core.errors import HFMError
+from ..model_file import ModelFile
 from .algorithm import FlowAlgorithm, describe_image, give_type, publish_times, published_times, wanted_time
-from .model_file import ModelFile
 
 if TYPE_CHECKING:
-    from ...model.model import Model
+    from ....model.model import Model
 
 
 class FlowFilter(FlowAlgorithm):
@@ -52,7 +52,7 @@ class ModelReader(FlowAlgorithm):
         self._opened: tuple[Model, Any] | HFMError
 
     def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
-        from ...meshes.sampling import grid_over
+        from ....meshes.sampling import grid_over
 
         information = outputs.GetInformationObject(0)
         try:

@@ -14,17 +14,18 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 
 import hfm_vtk
 
-from ...core.errors import HFMError
-from ...data.times import Clock
-from . import ranks, window
+from ....core.errors import HFMError
+from ....data.times import Clock
+from .. import ranks
+from ..messages import in_panel_words
+from ..panels import AUTOMATIC, FIT_SETTINGS
+from ..properties import given_settings
+from . import window
 from .algorithm import OFFERED, FlowAlgorithm, give_type, publish_times, published_times, wanted_time
-from .messages import in_panel_words
-from .panels import AUTOMATIC, FIT_SETTINGS
-from .properties import given_settings
 from .upstream import Upstream
 
 if TYPE_CHECKING:
-    from .fit_keeper import FitKeeper
+    from ..background.fit_keeper import FitKeeper
 
 _FLOW, _STATUS = 0, 1  # the output ports
 
@@ -44,7 +45,7 @@ class FitFilter(FlowAlgorithm):
 
     @cached_property
     def _keeper(self) -> FitKeeper:
-        from .fit_keeper import FitKeeper  # Not at the top: ParaView loads this module as it starts.
+        from ..background.fit_keeper import FitKeeper  # Not at the top: ParaView loads this module as it starts.
 
         keeper = FitKeeper(self.voice)
         # VTK keeps a deleted filter's attributes for a while, and the fit would run on.
@@ -97,7 +98,7 @@ class FitFilter(FlowAlgorithm):
         return 1
 
     def fill(self, output: Any, outputs: Any) -> None:
-        from ...meshes.sampling import with_fields
+        from ....meshes.sampling import with_fields
 
         upstream, keeper = Upstream(self), self._keeper
         if self._pressed or self._settled_for != (upstream.version(), self.options):
@@ -137,7 +138,7 @@ class FitFilter(FlowAlgorithm):
         self._keeper.model, self._keeper.error = (hfm_vtk.load(file), None) if file else (None, HFMError())
 
     def _request_fit(self, upstream: Upstream, watched: bool) -> None:
-        from ...training.settings import Settings
+        from ....training.settings import Settings
         from .collecting import Selection, collect
 
         settings = given_settings(FIT_SETTINGS, self.options)

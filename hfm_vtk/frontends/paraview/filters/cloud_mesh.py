@@ -9,7 +9,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
 
-from ...data.snapshots import Snapshot, Snapshots
+from ....data.snapshots import Snapshot, Snapshots
 
 _LEAST_FILLED = 0.05
 _OFF_GRID = 1e-2  # of a spacing: tables round their coordinates

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.errors import FitError, HFMError
-from .install import training_python
+from ....core.errors import FitError, HFMError
+from ..install import training_python
 
 # ParaView's own Python, libraries and MPI job.
 _FOREIGN = ("PYTHON", "LD_LIBRARY_PATH", "DYLD_", "OMPI_", "PMIX_", "PMI_", "FORCE_COLOR", "TTY_")

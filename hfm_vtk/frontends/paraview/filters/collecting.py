@@ -1,28 +1,24 @@
-"""The pipeline's data as `Snapshots`, and the fingerprint by which their fit is found again."""
+"""The pipeline's data as `Snapshots`."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ...core.errors import InputError
-from ...data.layout import Samples
-from ...data.names import ArrayChoice
-from ...data.sampled import Sampled
-from ...data.snapshots import Snapshots
-from ...data.times import Clock
-from ...files.conditions import with_conditions
-from ...files.readers import Series, Step
-from ...files.reading import read
-from ...files.velocity_alone import read_velocity_alone
-from ...meshes.samples import MeshSampler
-from ...meshes.sampling import leaves, shallow_copy
+from ....core.errors import InputError
+from ....data.layout import Samples
+from ....data.names import ArrayChoice
+from ....data.sampled import Sampled
+from ....data.snapshots import Snapshots
+from ....data.times import Clock
+from ....files.conditions import with_conditions
+from ....files.readers import Series, Step
+from ....files.reading import read
+from ....files.velocity_alone import read_velocity_alone
+from ....meshes.samples import MeshSampler
+from ....meshes.sampling import leaves, shallow_copy
 from .snapshot_reader import SnapshotReader
 from .upstream import Upstream
 
@@ -72,22 +68,6 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     wall = _WallSeries(upstream) if upstream.has(WALL) else None
     walls: dict[str, Any] = {"slip_wall" if selection.slip else "wall": wall}
     return with_conditions(snapshots, **walls, steady=selection.steady)
-
-
-def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
-    """Equal for equal data and settings, however the pipeline came by them."""
-    digest = hashlib.sha256(json.dumps([settings, snapshots.steady, snapshots.black_level], sort_keys=True).encode())
-    known = [array for own in snapshots.known for array in own if array is not None]
-    for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known):
-        digest.update(np.ascontiguousarray(array).data)
-    points = None
-    for snapshot in snapshots:
-        if snapshot.points is not points:
-            points = snapshot.points
-            points_digest = hashlib.sha256(np.ascontiguousarray(points).data).digest()
-        digest.update(points_digest)
-        digest.update(snapshot.concentration.data)
-    return digest.hexdigest()[:32]
 
 
 def _velocity_alone(upstream: Upstream, selection: Selection) -> Snapshots:

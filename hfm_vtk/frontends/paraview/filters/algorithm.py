@@ -12,14 +12,14 @@ from vtkmodules.vtkCommonCore import vtkCommand, vtkDataArraySelection
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from ...core.errors import HFMError, InputError
-from ...model.outputs import FIELDS, WALL_SHEAR
-from .messages import Voice
+from ....core.errors import HFMError, InputError
+from ....model.outputs import FIELDS, WALL_SHEAR
+from ..messages import Voice
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from ...model.model import Model
+    from ....model.model import Model
 
 OFFERED = {**FIELDS, WALL_SHEAR.name: WALL_SHEAR}
 
@@ -88,8 +88,8 @@ class FlowAlgorithm(Algorithm):
         return ticked
 
     def show_flow(self, output: Any, model: Model, mesh: Any, time: float | None) -> None:
-        from ...meshes.sampling import leaves
-        from ...meshes.walls import is_wall
+        from ....meshes.sampling import leaves
+        from ....meshes.walls import is_wall
 
         fields = self.fields()
         if WALL_SHEAR.name in fields and not is_wall(mesh, model.region):

@@ -2,19 +2,42 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from ...core.atomic import check_writable, replacing
-from ...core.errors import InputError
-from ...model.archive import checkpoint_of
-from ...model.model import Model, load
-from .messages import Voice
+import numpy as np
+
+from ....core.atomic import check_writable, replacing
+from ....core.errors import InputError
+from ....data.snapshots import Snapshots
+from ....model.archive import checkpoint_of
+from ....model.model import Model, load
+from ..messages import Voice
 
 _MARK = "fingerprint"
+
+
+def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
+    """Equal for equal data and settings, however the pipeline came by them."""
+    digest = hashlib.sha256(json.dumps([settings, snapshots.steady, snapshots.black_level], sort_keys=True).encode())
+    known = [array for own in snapshots.known for array in own if array is not None]
+    for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known):
+        digest.update(np.ascontiguousarray(array).data)
+    points = None
+    for snapshot in snapshots:
+        if snapshot.points is not points:
+            points = snapshot.points
+            points_digest = hashlib.sha256(np.ascontiguousarray(points).data).digest()
+        digest.update(points_digest)
+        digest.update(snapshot.concentration.data)
+    return digest.hexdigest()[:32]
 
 
 class FitStore:

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import HFMError
-from ...data.snapshots import Snapshots
-from ...model.model import Model
-from .collecting import fingerprint
-from .fit_store import FitStore
-from .messages import Voice
+from ....core.errors import HFMError
+from ....data.snapshots import Snapshots
+from ....model.model import Model
+from ..messages import Voice
+from .fit_store import FitStore, fingerprint
 from .training import Training
 
 

@@ -10,14 +10,14 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkPolyData
 
 import hfm_vtk
 
-from ...core.errors import HFMError, InputError
+from ....core.errors import HFMError, InputError
+from ..panels import READING_SETTINGS
+from ..properties import given_settings
 from .algorithm import Algorithm, describe_image, give_type, publish_times, wanted_time
-from .panels import READING_SETTINGS
-from .properties import given_settings
 
 if TYPE_CHECKING:
-    from ...data.snapshots import Snapshots
-    from .program import Program
+    from ....data.snapshots import Snapshots
+    from ..background.program import Program
 
 _PACKED = "snapshots.npz"
 
@@ -87,8 +87,8 @@ class SnapshotReader(Algorithm):
         return self._opened
 
     def _open(self) -> _Opened:
+        from ..background.program import Program
         from .cloud_mesh import blank_mesh
-        from .program import Program
 
         if not self._names:
             raise InputError("No file is chosen. Set File Names.")

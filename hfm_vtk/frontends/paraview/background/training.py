@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...core.atomic import explaining_failure
-from ...core.errors import FitError
-from ...data.snapshots import Snapshots
-from ...files.packed import write_packed
-from ...model.archive import checkpoint_of
-from ...model.model import Model, load
-from .messages import Voice
-from .model_file import ModelFile
+from ....core.atomic import explaining_failure
+from ....core.errors import FitError
+from ....data.snapshots import Snapshots
+from ....files.packed import write_packed
+from ....model.archive import checkpoint_of
+from ....model.model import Model, load
+from ..messages import Voice
+from ..model_file import ModelFile
 from .program import Program
 
 _REFRESH_SECONDS = 3

@@ -1,0 +1,1 @@
+"""The filters and readers, and how they take data from ParaView's pipeline."""

@@ -1,0 +1,1 @@
+"""What `hfm-vtk plugin` does to the user's ParaViews."""
