@@ -46,11 +46,14 @@ class Camera:
         if self.saturation is not None and not (isinstance(self.saturation, Real) and self.saturation > 0):
             raise InputError(f"saturation is {self.saturation!r}. Give the count at which pixels clip, or inf.")
 
+    def given(self) -> list[str]:
+        """The names of the options that are set. Some may be arrays, which `==` cannot tell from a default."""
+        return [field.name for field in fields(self) if getattr(self, field.name) is not field.default]
+
     def develop(self, series: Series, name: str, timed: bool = True) -> Series:
         """Frames as steps on a grid; any other series as it is. `timed` says that no times are needed of it."""
         if not any(isinstance(step.load, Picture) for step in series.steps):
-            given = [field.name for field in fields(self) if getattr(self, field.name) is not field.default]
-            if given:
+            if given := self.given():
                 option = given[0].replace("_", "-")
                 raise InputError(f"{name} has coordinates of its own. Leave out {given[0]}= or --{option}.")
             return series

@@ -90,7 +90,7 @@ def read(
     if source is None:
         if velocity is None or (isinstance(velocity, (list, tuple)) and not velocity):
             raise InputError("There is nothing to fit. Give snapshots of a concentration, or velocities as --velocity.")
-        if camera != Camera() or array is not None or times is not None:
+        if camera.given() or array is not None or times is not None:
             raise InputError("There is no dye, so --array, times= and a camera's options do not apply. Leave them out.")
         first, *others = velocity if isinstance(velocity, (list, tuple)) else [velocity]
         with naming_columns(columns):

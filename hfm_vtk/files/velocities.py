@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,12 @@ from .sources import open_source
 MOST_MEASUREMENTS = 2_000_000  # Beyond this, each step keeps a random share.
 
 
+class Measurements(NamedTuple):
+    points: np.ndarray
+    time: float | None
+    velocity: np.ndarray  # NaN where a component was not measured
+
+
 def open_velocities(source: Any) -> tuple[Series, str]:
     """The steps, and what messages call them."""
     label = f"The velocity in {source}" if isinstance(source, (str, os.PathLike)) else "The velocity"
@@ -31,16 +37,20 @@ def open_velocities(source: Any) -> tuple[Series, str]:
 
 def read_velocities(series: Series, label: str, array: str | None, region: Region) -> KnownVelocity:
     """The measurements within the region and its time span."""
+    found = (part for step in series.steps for part in measurements(step.load(), step, array))
+    return known_velocity(found, len(series.steps), label, region)
+
+
+def known_velocity(found: Iterable[Measurements], steps: int, label: str, region: Region) -> KnownVelocity:
+    """From the measurements of so many steps."""
     rng, parts = np.random.default_rng(0), []
-    for step in series.steps:
-        for points, time, velocity in measurements(step, array):
-            velocity = _without_padding(points, velocity, region)
-            if time is None and len(series.steps) > 1 and not region.steady:
-                raise InputError(f"{label} has {len(series.steps)} steps but no times. Store the time of each.")
-            inside = region.contains(points, region.time_span[0] if time is None else time)
-            rows = np.flatnonzero(inside & np.isfinite(velocity).any(1))
-            rows = np.sort(rng.permutation(rows)[: MOST_MEASUREMENTS // len(series.steps) + 1])
-            parts.append((points[rows], np.full(len(rows), time, float), velocity[rows]))
+    for points, time, velocity in found:
+        velocity = _without_padding(points, velocity, region)
+        if time is None and steps > 1 and not region.steady:
+            raise InputError(f"{label} has {steps} steps but no times. Store the time of each.")
+        inside = region.contains(points, region.time_span[0] if time is None else time)
+        rows = share_of(inside & np.isfinite(velocity).any(1), steps, rng)
+        parts.append((points[rows], np.full(len(rows), time, float), velocity[rows]))
     points, times, velocity = (np.concatenate(column) for column in zip(*parts))
     if not len(points):
         raise region.outside_error(f"{label}, where it is not NaN,")
@@ -48,6 +58,12 @@ def read_velocities(series: Series, label: str, array: str | None, region: Regio
     _check_components(velocity, region, label)
     always = region.steady or np.isnan(times).all()
     return KnownVelocity(points, None if always else times, velocity)
+
+
+def share_of(usable: np.ndarray, steps: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows that one of so many steps keeps."""
+    rows, most = np.flatnonzero(usable), MOST_MEASUREMENTS // steps + 1
+    return rows if len(rows) <= most else np.sort(rng.permutation(rows)[:most])
 
 
 def _open(source: Any, label: str) -> Series:
@@ -79,9 +95,9 @@ def _with_lone_probe_as_rows(arrays: Mapping[str, Any]) -> Mapping[str, Any]:
     return rows
 
 
-def measurements(step: Step, array: str | None) -> Iterator[tuple[np.ndarray, float | None, np.ndarray]]:
-    """The points, time and velocity of a step."""
-    data, names = step.load(), {"velocity": array}
+def measurements(data: Any, step: Step, array: str | None) -> Iterator[Measurements]:
+    """In the `data` that a step has loaded."""
+    names = {"velocity": array}
     if isinstance(data, Cloud):
         components = {name: column.components for name, column in data.columns.items()}
         points = data.layout.points
@@ -89,13 +105,14 @@ def measurements(step: Step, array: str | None) -> Iterator[tuple[np.ndarray, fl
         for axis, name in enumerate(choose_arrays(components, names, step.label, only=names)["velocity"]):
             if name is not None:
                 velocity[:, axis : axis + components[name]] = data.columns[name].load().reshape(len(points), -1)
-        yield points, step.time, velocity
+        yield Measurements(points, step.time, velocity)
     else:
         from ..meshes.references import references_in
         from ..meshes.samples import stored_time
 
         for found in references_in(data, 0.0, names, step.label, only=names):
-            yield found.points, stored_time(data) if step.time is None else step.time, found.fields["velocity"]
+            time = stored_time(data) if step.time is None else step.time
+            yield Measurements(found.points, time, found.fields["velocity"])
 
 
 def _without_padding(points: np.ndarray, velocity: np.ndarray, region: Region) -> np.ndarray:
