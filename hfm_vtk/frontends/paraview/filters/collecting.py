@@ -40,8 +40,12 @@ class Selection(NamedTuple):
 class _WallSeries(Sequence[Any]):
     """The wall's input at each of its times."""
 
-    def __init__(self, upstream: Upstream) -> None:
-        self._upstream, self.times = upstream, upstream.times(WALL) or None
+    def __init__(self, upstream: Upstream, selection: Selection) -> None:
+        self._upstream, self._stored = upstream, upstream.times(WALL)
+        self.times = self._stored or None
+        # Time Step retimes the snapshots, so a wall that is numbered or timed as they are has to go with them.
+        if selection.dt and selection.times and self._stored[: len(selection.times)] == list(selection.times):
+            self.times = [selection.dt * step for step in range(len(self._stored))]
 
     def __len__(self) -> int:
         return len(self.times) if self.times else 1
@@ -49,7 +53,7 @@ class _WallSeries(Sequence[Any]):
     def __getitem__(self, step: Any) -> Any:
         if step >= len(self):
             raise IndexError(step)
-        return self._upstream.whole(WALL, self.times[step] if self.times else None)
+        return self._upstream.whole(WALL, self._stored[step] if self._stored else None)
 
 
 def collect(upstream: Upstream, selection: Selection) -> Snapshots:
@@ -65,7 +69,7 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
         snapshots = _from_pipeline(upstream, selection)
         if reader is not None and snapshots.array == reader.snapshots().array:
             snapshots = replace(snapshots, black_level=reader.snapshots().black_level)
-    wall = _WallSeries(upstream) if upstream.has(WALL) else None
+    wall = _WallSeries(upstream, selection) if upstream.has(WALL) else None
     walls: dict[str, Any] = {"slip_wall" if selection.slip else "wall": wall}
     return with_conditions(snapshots, **walls, steady=selection.steady)
 
