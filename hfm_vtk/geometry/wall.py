@@ -101,7 +101,12 @@ def wetted(patches: Patches, region: Region, time: float) -> np.ndarray:
 
 
 def close_to_region(points: np.ndarray, normals: np.ndarray, region: Region, time: float) -> np.ndarray:
-    return np.asarray(_probe(points, normals, region, time, _NEAR).any((0, 1)))
+    """Nearly all are found by the first probes, so only the rest are tried further."""
+    found = np.zeros(len(points), bool)
+    for step in region.size(time) * np.outer(_NEAR, (1, -1)).ravel():
+        rest = np.flatnonzero(~found)
+        found[rest] = region.contains(points[rest] + step * normals[rest], time, margin=False)
+    return found
 
 
 def hug_the_edge(points: np.ndarray, region: Region, time: float) -> bool:
@@ -131,6 +136,8 @@ def _near_box(corners: np.ndarray, region: Region) -> tuple[np.ndarray, np.ndarr
     size = np.ptp(box, axis=0).max()
     low, high = box.min(0) - _FAR[-1] * size, box.max(0) + _FAR[-1] * size
     facets, done = np.arange(len(corners)), []
+    if ((corners >= low) & (corners <= high)).all():  # Then all are near, and none can be long.
+        return corners, facets
     while len(corners):
         near = ((corners.max(1) >= low) & (corners.min(1) <= high)).all(1)
         lengths = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
