@@ -1,7 +1,8 @@
 """Wall seconds of each feature through Python, the command line, PyVista and ParaView, on two sizes of input.
 
 Each cell is one try. A command's time includes the start of its process. Each other column is one fresh process that
-goes down the rows, so a row pays for the imports that it is the first to need. The rows after the fit share one model.
+goes down the rows, so a row pays for the imports that it is the first to need. The rows after the fit share one model,
+but for the wall stress and the source, whose model has shear thinning and sources.
 A dash marks a feature that the interface lacks. Exits with 1 if a cell failed.
 """
 
@@ -42,6 +43,10 @@ COMMANDS = {
     "forces": "forces flow.hfm --wall wall.vtp -o forces.csv",
     "compare": "compare flow.hfm truth.pvd",
     "report": "report flow.hfm -o command.png",
+    "fit velocities": "fit --velocity piv.pvd -o command_piv.hfm --viscosity 0.01 --steps {steps}",
+    "fit, moving wall": "fit dye.pvd --wall moving.pvd -o moved.hfm --viscosity 0.01 --diffusivity 0 --steps {steps}",
+    "thinning wall stress": "predict physics.hfm --mesh wall.vtp --times 0.5 --fields wall_shear_stress -o stress.vtu",
+    "source field": "predict physics.hfm --mesh mesh.vtu --times 0.5 --fields source -o source.vtu",
 }
 PYTHON = {
     "start": "import hfm_vtk, numpy",
@@ -50,6 +55,11 @@ PYTHON = {
     "predict one time": "hfm_vtk.load('flow.hfm').predict(numpy.load('points.npy'), 0.5)",
     "report": "hfm_vtk.report('flow.hfm', 'python.png')",
     "forces": "import pyvista; hfm_vtk.load('flow.hfm').forces(pyvista.read('wall.vtp'))",
+    "fit velocities": "hfm_vtk.fit(hfm_vtk.read(velocity='piv.pvd'), 0.01, steps={steps}, progress=False)",
+    "fit, moving wall": "moved = hfm_vtk.read('dye.pvd', wall='moving.pvd')\n"
+    "hfm_vtk.fit(moved, 0.01, 0, steps={steps}, progress=False)",
+    "thinning wall stress": "hfm_vtk.load('physics.hfm').sample(pyvista.read('wall.vtp'), 0.5)['wall_shear_stress']",
+    "source field": "hfm_vtk.load('physics.hfm').predict(numpy.load('points.npy'), 0.5, 'source')['source']",
 }
 PYVISTA = {
     "start": "import hfm_vtk, pyvista",
@@ -59,6 +69,12 @@ PYVISTA = {
     "write a series": "model, mesh = hfm_vtk.load('flow.hfm'), pyvista.read('mesh.vtu')\n"
     "for k, when in enumerate(model.times): mesh.hfm.sample(model, when).save('pyvista_%d.vtu' % k)",
     "forces": "hfm_vtk.load('flow.hfm').forces(pyvista.read('wall.vtp'))",
+    "fit velocities": "piv = hfm_vtk.read(velocity=pyvista.get_reader('piv.pvd'))\n"
+    "hfm_vtk.fit(piv, 0.01, steps={steps}, progress=False)",
+    "fit, moving wall": "moved = hfm_vtk.read(pyvista.get_reader('dye.pvd'), wall=pyvista.get_reader('moving.pvd'))\n"
+    "hfm_vtk.fit(moved, 0.01, 0, steps={steps}, progress=False)",
+    "thinning wall stress": "pyvista.read('wall.vtp').hfm.sample('physics.hfm', 0.5)['wall_shear_stress']",
+    "source field": "pyvista.read('mesh.vtu').hfm.sample('physics.hfm', 0.5, 'source')['source']",
 }
 # ParaView prints a filter's errors and never raises them, so each result is checked.
 PARAVIEW = {
@@ -75,6 +91,17 @@ PARAVIEW = {
     "assert open('paraview.pvd').read().count('<DataSet') == {snapshots} and 'velocity' in flow.PointData.keys()",
     "forces": "forces = HFMForces(Input=OpenDataFile('wall.vtp'), ModelFile='flow.hfm')\n"
     "assert servermanager.Fetch(forces).GetNumberOfRows() == {snapshots}",
+    "fit velocities": "piv = OpenDataFile('piv.pvd')\n"
+    "fit = HFMFit(Input=piv, VelocityArray='velocity', Viscosity=0.01, Steps={steps}, ModelFile='paraview_piv.hfm')\n"
+    "fit.UpdatePipeline(0.5); assert 'pressure' in fit.PointData.keys()",
+    "fit, moving wall": "wall = OpenDataFile('moving.pvd')\n"
+    "fit = HFMFit(Input=dye, Wall=wall, Viscosity=0.01, Diffusivity=0, Steps={steps}, ModelFile='paraview_wall.hfm')\n"
+    "fit.UpdatePipeline(0.5); assert 'velocity' in fit.PointData.keys()",
+    "thinning wall stress": "wall = OpenDataFile('wall.vtp')\n"
+    "flow = HFMFlow(Input=wall, ModelFile='physics.hfm', Fields=['wall_shear_stress'])\n"
+    "flow.UpdatePipeline(0.5); assert 'wall_shear_stress' in flow.PointData.keys()",
+    "source field": "flow = HFMFlow(Input=OpenDataFile('mesh.vtu'), ModelFile='physics.hfm', Fields=['source'])\n"
+    "flow.UpdatePipeline(0.5); assert 'source' in flow.PointData.keys()",
 }
 # A line for each cell as it ends, so that a crash keeps the earlier ones.
 TIMER = """
@@ -91,7 +118,7 @@ for feature, code in json.loads(sys.argv[1]).items():
 
 
 def write_inputs(folder: Path, count: int, steps: int) -> int:
-    """A drifting dye on a square of quadrilaterals, its truth, a round wall and a model. Returns the points made."""
+    """A drifting dye on a square of quadrilaterals, its truth, vortices, round walls and models. Returns the points."""
     side = round(count**0.5)
     mesh = pv.ImageData(dimensions=(side, side, 1), spacing=[1 / (side - 1)] * 3).cast_to_unstructured_grid()
 
@@ -105,9 +132,16 @@ def write_inputs(folder: Path, count: int, steps: int) -> int:
     write_series(folder / "truth.pvd", TIMES, lambda _: with_array("velocity", np.tile(VELOCITY, (side**2, 1))))
     mesh.save(folder / "mesh.vtu")
     np.save(folder / "points.npy", mesh.points)
-    pv.Polygon(center=(0.5, 0.5, 0), radius=0.2, n_sides=max(count // 100, 8), fill=False).save(folder / "wall.vtp")
+    x, y = 2 * np.pi * mesh.points.T[:2]
+    vortices = np.stack([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y), 0 * x], axis=1)
+    write_series(folder / "piv.pvd", TIMES, lambda step: with_array("velocity", vortices * np.exp(-TIMES[step])))
+    wall = pv.Polygon(center=(0.5, 0.5, 0), radius=0.2, n_sides=max(count // 100, 8), fill=False)
+    wall.save(folder / "wall.vtp")
+    write_series(folder / "moving.pvd", TIMES, lambda step: wall.translate(TIMES[step] * np.array(VELOCITY)))
     try:
-        hfm_vtk.fit(hfm_vtk.read(folder / "dye.pvd"), 0.01, 0, steps=steps, progress=False).save(folder / "flow.hfm")
+        snapshots = hfm_vtk.read(folder / "dye.pvd")
+        for name, physics in {"flow": {}, "physics": {"shear_thinning": "blood", "sources": True}}.items():
+            hfm_vtk.fit(snapshots, 0.01, 0, steps=steps, progress=False, **physics).save(folder / f"{name}.hfm")
     except hfm_vtk.HFMError as error:
         print(f"The rows after the fit have no model: {error}", file=sys.stderr)
     return mesh.n_points

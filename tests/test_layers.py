@@ -105,7 +105,7 @@ def test_every_folder_is_a_known_layer():
 
 def test_no_folder_is_crowded():
     counts = {path.parent: len(list(path.parent.glob("[!_]*.py"))) for path in PACKAGE.rglob("__init__.py")}
-    assert {folder: count for folder, count in counts.items() if count > 16} == {}
+    assert {folder: count for folder, count in counts.items() if count > 15} == {}
 
 
 @pytest.mark.parametrize("layer", ALLOWED)
