@@ -41,6 +41,7 @@ class Snapshots(Sequence[Snapshot]):
     has_scalar: bool = True  # if not, the data is the first of `known`, and the samples are its speed
     sources: tuple[Path, ...] = ()
     mesh_of: Callable[[int], Any] | None = None  # a step of the source
+    from_camera: bool = False  # whether the samples are the pixels of frames
 
     @classmethod
     def from_arrays(cls, times: Any, points: Any, concentration: Any, *, steady: bool = False) -> Snapshots:

@@ -64,7 +64,7 @@ class Camera:
         developer = _Developer(self, frames[0], background, mask)
         steps = [step._replace(load=partial(developer.cloud, step)) for step in frames]
         sources = [*series.sources, *background.sources, *mask.sources]
-        return Series(steps, sources, black_level=developer.black_level)
+        return Series(steps, sources, black_level=developer.black_level, from_camera=True)
 
     def _check_scales(self, first: Any, name: str, timed: bool) -> None:
         """Either would rescale the velocity, so neither is taken from the file."""
@@ -142,7 +142,7 @@ class _Developer:
         size = float(camera.pixel_size or 0)
         axes = [(np.arange(count) * self._side + (self._side - 1) / 2) * size for count in (columns, rows)]
         seen = None if self._hidden is None else self._on_grid(self._hidden) == 0
-        self._grid = Pixels([*axes, np.zeros(1)], seen, fixed_extent=pixels.dtype.kind != "f")
+        self._grid = Pixels([*axes, np.zeros(1)], seen, fixed_extent=not _may_have_holes(pixels))
 
     def cloud(self, step: Any) -> Cloud:
         layers = step.load.layers.items()
@@ -164,8 +164,10 @@ class _Developer:
         self._check_shape(pixels, label)
         channels = [pixels] if pixels.ndim == 2 else _channels(pixels, self._camera.channel, colour, label)
         for index, counts in enumerate(channels):
+            masked, counts = np.ma.getmask(counts), np.ma.filled(counts, 0)
             clipped = saturated(counts, self._camera.saturation)
-            channels[index] = counts if clipped is None else _blanked(counts, clipped)
+            missing = masked if clipped is None else masked | clipped
+            channels[index] = _blanked(counts, missing) if missing.any() else counts
         return channels[0] if len(channels) == 1 else np.asarray(np.mean(channels, axis=0, dtype=np.float32))
 
     def _hidden_by(self, mask: _Still) -> np.ndarray:
@@ -190,7 +192,7 @@ class _Developer:
             kind = np.result_type(values, np.float32)
             strips = values[:rows, :columns].reshape(-1, side, columns).mean(axis=1, dtype=kind)
             values = np.mean([strips[:, offset::side] for offset in range(side)], axis=0)
-        return values.ravel()
+        return values.flatten()
 
 
 def _channels(pixels: np.ndarray, wanted: str | int | None, colour: bool, label: str) -> list[np.ndarray]:
@@ -205,7 +207,11 @@ def _channels(pixels: np.ndarray, wanted: str | int | None, colour: bool, label:
     return [pixels[..., index]]
 
 
-def _blanked(values: np.ndarray, where: np.ndarray) -> np.ndarray:
+def _may_have_holes(pixels: np.ndarray) -> bool:
+    return pixels.dtype.kind == "f" or np.ma.getmask(pixels) is not np.ma.nomask
+
+
+def _blanked(values: np.ndarray, where: Any) -> np.ndarray:
     values = values.astype(np.result_type(values, np.float32))
     values[where] = np.nan
     return values

@@ -1,4 +1,4 @@
-"""Series that Python already holds: meshes, or a PyVista reader with times."""
+"""Series that Python already holds: meshes, frames, or a PyVista reader with times."""
 
 from __future__ import annotations
 
@@ -7,8 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core.errors import InputError
 from .readers import Series, Step
+from .readers.images.picture import MOST_CHANNELS, series_of_frames
+
+FRAMES = "the array"
 
 
 def is_mesh(source: Any) -> bool:
@@ -19,10 +24,30 @@ def open_meshes(meshes: Sequence[Any]) -> Series:
     for mesh in meshes:
         if not is_mesh(mesh):
             raise InputError(
-                f"Cannot read a {type(mesh).__name__}. Give paths, meshes or a PyVista reader, "
+                f"Cannot read a {type(mesh).__name__}. Give paths, meshes, NumPy frames or a PyVista reader, "
                 "or use Snapshots.from_arrays."
             )
     return Series([Step(f"mesh {step}", partial(meshes.__getitem__, step)) for step in range(len(meshes))])
+
+
+def are_frames(source: Any) -> bool:
+    arrays = source if isinstance(source, (list, tuple)) and source else [source]
+    return all(isinstance(array, np.ndarray) and array.dtype.kind not in "OSU" for array in arrays)
+
+
+def open_frames(source: Any) -> Series:
+    """An array (time, row, column[, channel]), a list of frames, or one grey frame. Any may be masked."""
+    frames = [source] if getattr(source, "ndim", 3) <= 2 else source
+    for frame in frames:
+        # A narrow frame is one colour picture, or a table of points, taken apart along the wrong axis.
+        is_picture = frame.ndim == 2 or (frame.ndim == 3 and 0 < frame.shape[2] <= MOST_CHANNELS)
+        if not is_picture or frame.shape[1] <= MOST_CHANNELS or frame.dtype.kind not in "buif":
+            raise InputError(
+                f"A frame of {FRAMES} is {frame.dtype} shaped {frame.shape}. Give real numbers as "
+                "(time, row, column) or (time, row, column, channel), or use Snapshots.from_arrays for points."
+            )
+    loads = [partial(frames.__getitem__, index) for index in range(len(frames))]
+    return series_of_frames(Path(FRAMES), loads)._replace(sources=())
 
 
 def open_time_reader(reader: Any) -> Series:

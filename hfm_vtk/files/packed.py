@@ -59,7 +59,8 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
     header: dict[str, object] = {"array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
     is_plain = snapshots.has_scalar and all(own.normals is None for own in snapshots.known)
     header.update(version=1 if is_plain else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
-    yield HEADER, np.array(json.dumps({**header, "black_level": snapshots.black_level}))
+    header.update(black_level=snapshots.black_level, from_camera=snapshots.from_camera)
+    yield HEADER, np.array(json.dumps(header))
 
 
 def _compact(values: np.ndarray) -> np.ndarray:
@@ -97,6 +98,7 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
         stored = {name[len(_REGION) :]: array[...] for name, array in arrays.items() if name.startswith(_REGION)}
         black = None if header.get("black_level") is None else float(header["black_level"])
         series = Series(steps, [path], Region.from_arrays(stored), black_level=black, known=list(_known(arrays)))
+        series = series._replace(from_camera=bool(header.get("from_camera", black is not None)))
         return series._replace(timed=bool(header.get("timed", True)), has_scalar=bool(header.get("scalar", True)))
     except InputError:
         raise

@@ -56,6 +56,7 @@ def read(
 
     Args:
         source: A file, a folder, a pattern, a list of paths, a list of meshes, or a PyVista reader with times.
+            Or camera frames: an array (time, row, column[, channel]), perhaps masked, or a list of frames.
             None if there is only `velocity`.
         array: The concentration's name. By default the only scalar, or the only one with a usual name.
         dt: The time between snapshots, in place of any stored times.
@@ -112,6 +113,7 @@ def read(
     snapshots = Snapshots(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,
+        from_camera=series.from_camera,
         steady=steady,
         has_scalar=series.has_scalar,
         sources=tuple(dict.fromkeys(series.sources)),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import InputError
 from .camera import Camera
 from .finding import open_paths
-from .in_memory import is_mesh, open_meshes, open_time_reader
+from .in_memory import FRAMES, are_frames, is_mesh, open_frames, open_meshes, open_time_reader
 from .readers import Series
 from .readers.arrays.named import naming_columns
 
@@ -30,6 +30,8 @@ def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:
     """The steps of a source, and what messages call it."""
     if hasattr(source, "time_values"):
         series, name = open_time_reader(source), str(source.path)
+    elif are_frames(source):
+        series, name = open_frames(source), FRAMES
     else:
         # A MultiBlock is a sequence too, but of the blocks of one step, unless times say otherwise.
         single = isinstance(source, str) or not isinstance(source, Iterable) or (is_mesh(source) and not keep_order)

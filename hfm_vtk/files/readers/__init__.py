@@ -68,6 +68,7 @@ class Series(NamedTuple):
     timed: bool = True  # A packed cloud says if its times only count its steps,
     has_scalar: bool = True  # and if its values are only the speed of measured velocities.
     known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
+    from_camera: bool = False
 
 
 def format_of(path: Path) -> str | None:

@@ -14,6 +14,7 @@ from ....core.errors import InputError
 from .. import Series, Step
 
 MOST_PIXELS = 2**27
+MOST_CHANNELS = 4
 COUNTS = "intensity"
 
 

@@ -16,10 +16,9 @@ import tifffile
 
 from ....core.errors import InputError
 from .. import Series, as_damage, damaged
-from .picture import check_frame_size, series_of_frames
+from .picture import MOST_CHANNELS, check_frame_size, series_of_frames
 
 Load = Callable[[], np.ndarray]
-_MOST_CHANNELS = 4
 
 
 @contextmanager
@@ -70,7 +69,7 @@ def _outer_axes(path: Path, stack: Any) -> tuple[str, list[int]]:
     outer = long[: len(long) - sum(size > 1 for size in stack.keyframe.shape)]
     axes, shape = "".join(letter for letter, _ in outer), [size for _, size in outer]
     # Writers call the frames of an unlabelled stack channels. True channels are few, and in one file of many.
-    if axes == "C" and (shape[0] > _MOST_CHANNELS or not any(map(str.isdigit, path.stem))):
+    if axes == "C" and (shape[0] > MOST_CHANNELS or not any(map(str.isdigit, path.stem))):
         return "T", shape
     return axes, shape
 
