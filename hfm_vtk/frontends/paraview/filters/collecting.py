@@ -68,8 +68,8 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     else:
         snapshots = _from_pipeline(upstream, selection)
         if reader is not None and snapshots.array == reader.snapshots().array:
-            read = reader.snapshots()
-            snapshots = replace(snapshots, black_level=read.black_level, from_camera=read.from_camera)
+            frames = reader.snapshots()
+            snapshots = replace(snapshots, black_level=frames.black_level, from_camera=frames.from_camera)
     wall = _WallSeries(upstream, selection) if upstream.has(WALL) else None
     walls: dict[str, Any] = {"slip_wall" if selection.slip else "wall": wall}
     return with_conditions(snapshots, **walls, steady=selection.steady)
