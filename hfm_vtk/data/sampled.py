@@ -88,6 +88,13 @@ class Sampled:
         """A step's points and values, with NaN at saturated pixels, so that a camera's frames share their points."""
         return self.store[self.steps[index]].with_gaps()
 
+    def layout(self, index: int) -> Any:
+        return self.store[self.steps[index]].coverage.layout
+
+    def on_layout(self, index: int) -> np.ndarray:
+        """A step's value at each point of its layout, or NaN."""
+        return self.store[self.steps[index]].on_layout()
+
     def only(self, kept: np.ndarray) -> Sampled:
         steps, records = list(compress(self.steps, kept)), list(compress(self.records, kept))
         return replace(self, steps=steps, records=records, times=self.times[kept])

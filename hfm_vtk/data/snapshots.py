@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from ..core.errors import InputError
+from ..geometry.axis import Axis
 from ..geometry.frame import Frame
 from ..geometry.region import Region, Shape
 from ..geometry.shapes.cut import CutShape
@@ -19,6 +20,7 @@ from .known import KnownVelocity
 from .layout import Layout, Samples
 from .sampled import Sampled
 from .survey import check_values
+from .views import View
 
 
 class Snapshot(NamedTuple):
@@ -42,6 +44,8 @@ class Snapshots(Sequence[Snapshot]):
     sources: tuple[Path, ...] = ()
     mesh_of: Callable[[int], Any] | None = None  # a step of the source
     from_camera: bool = False  # whether the samples are the pixels of frames
+    views: tuple[View, ...] = ()  # if there are any they are the data, and the samples are a rough tomography
+    axis: Axis | None = None  # about which the views are the same from all sides
 
     @classmethod
     def from_arrays(cls, times: Any, points: Any, concentration: Any, *, steady: bool = False) -> Snapshots:
@@ -162,7 +166,8 @@ class Snapshots(Sequence[Snapshot]):
 
     def describe(self) -> dict[str, Any]:
         """What was read, ready for JSON."""
-        return {**self.samples.describe(), "known_velocities": sum(len(own.points) for own in self.known) or None}
+        facts = {**self.samples.describe(), "known_velocities": sum(len(own.points) for own in self.known) or None}
+        return facts | ({"views": len(self.views)} if self.views else {})
 
 
 def _cloud(points: Any) -> Layout:

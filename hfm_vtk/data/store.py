@@ -36,9 +36,15 @@ class Loaded(NamedTuple):
         layout, kept, points = self.coverage
         if kept is None or not layout.fixed_extent:
             return points, self.values
+        return layout.points, self.on_layout()
+
+    def on_layout(self) -> np.ndarray:
+        kept = self.coverage.kept
+        if kept is None:
+            return self.values
         values = np.full(len(kept), np.nan, np.result_type(self.values, np.float32))
         values[kept] = self.values
-        return layout.points, values
+        return values
 
 
 class Store:

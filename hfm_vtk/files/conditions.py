@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from ..core.errors import InputError
 from ..data.known import KnownVelocity
 from ..data.snapshots import Snapshots
-from ..geometry.cuts import shape_within, shape_within_bounds, time_range_in
+from ..geometry.cuts import box_of, shape_within, shape_within_bounds, time_range_in
+from ..geometry.frame import SPACE
 from ..geometry.region import Region, Shape
 from .in_memory import is_mesh
 from .sources import read_meshes
@@ -101,6 +102,16 @@ def _geometry(source: Any, name: str) -> _Geometry:
     parts, moving, _, sources = zip(*(_geometry(item, name) for item in source))
     at_rest = [part for part in parts if part is not None]
     return _Geometry(pv.MultiBlock(at_rest) if at_rest else None, [*chain(*moving)], f"The {name}", sum(sources, ()))
+
+
+def read_region_in_space(source: Any) -> tuple[Region, tuple[Path, ...]]:
+    """Bounds or a closed surface, for data that has no extent of its own. It holds at all times."""
+    is_surface = is_mesh(source) or isinstance(source, (str, os.PathLike))
+    box = Region(SPACE, [0], [box_of([0, 1] * 3 if is_surface else source)], steady=True)
+    if not is_surface:
+        return box, ()
+    shape, _, sources = _read_cut(source, box)
+    return Region(SPACE, [0], [shape], steady=True), sources
 
 
 def _read_cut(source: Any, region: Region) -> tuple[Shape, str, tuple[Path, ...]]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,12 +53,14 @@ def read(
     region: Any = None,
     time_range: Sequence[float] | None = None,
     steady: bool = False,
+    axisymmetric: bool = False,
 ) -> Snapshots:
     """Read and check a series of concentration snapshots.
 
     Args:
         source: A file, a folder, a pattern, a list of paths, a list of meshes, or a PyVista reader with times.
             Or camera frames: an array (time, row, column[, channel]), perhaps masked, or a list of frames.
+            Or a views.json, for pictures that sum the scalar along rays.
             None if there is only `velocity`.
         array: The concentration's name. By default the only scalar, or the only one with a usual name.
         dt: The time between snapshots, in place of any stored times.
@@ -78,6 +82,7 @@ def read(
         region: The part to keep: bounds as xmin, xmax, ymin, ymax[, zmin, zmax], or a closed surface or curve.
         time_range: The first and last time to keep.
         steady: Whether the flow does not change. Then one snapshot is enough, and times are not needed.
+        axisymmetric: Whether the frames look through a round vessel or jet, from the side.
     """
     clock = Clock(dt, t0)
     camera = Camera(pixel_size, channel, background, bool(dark_dye), binning, mask, saturation)
@@ -97,6 +102,12 @@ def read(
         with naming_columns(columns):
             snapshots = read_velocity_alone(*open_velocities(first), velocity_array, clock, bool(steady))
         return with_conditions(snapshots, velocity=others, **conditions)
+    if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".json":
+        from .views.listing import read_views
+
+        options = {**vars(camera), "array": array, "dt": dt, "t0": t0, "times": times}
+        snapshots = read_views(Path(source), read, options, conditions.pop("region"), axisymmetric)
+        return with_conditions(snapshots, velocity=velocity, steady=steady, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)
     series = camera.develop(series, name, timed=dt is not None or times is not None or steady)
@@ -120,7 +131,12 @@ def read(
         mesh_of=sampler.mesh,
     )
     snapshots = snapshots.in_stored_region(stored, series.known) if stored else snapshots
-    return with_conditions(snapshots, velocity=velocity, **conditions)
+    snapshots = with_conditions(snapshots, velocity=velocity, **conditions)
+    if not axisymmetric:
+        return snapshots
+    from .views.axisymmetric import revolved
+
+    return revolved(snapshots, camera.dark_dye, name)
 
 
 def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:

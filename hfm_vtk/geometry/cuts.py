@@ -10,7 +10,9 @@ from ..core.errors import InputError
 from .frame import FLOAT32_STEP, Frame
 from .orientation import loose_vertices, oriented, turned
 from .region import Region
+from .shapes.grid import GridShape
 from .shapes.mesh import MeshShape, facet_normals, unit
+from .shapes.shape import Box
 from .wall import Wall
 
 _BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
@@ -31,6 +33,13 @@ def _ranges_in(given: Any, counts: tuple[int, ...], name: str, form: str) -> np.
     if len(numbers) not in counts or not (numbers[::2] <= numbers[1::2]).all():
         raise InputError(f"{name} is {given!r:.80}. Give it as {form}, with the lower number of each pair first.")
     return numbers.reshape(-1, 2)
+
+
+def box_of(bounds: Any) -> GridShape:
+    low, high = _ranges_in(bounds, (6,), "The region", "xmin,xmax,ymin,ymax,zmin,zmax").T
+    if not (np.isfinite(high - low) & (high > low)).all():
+        raise InputError(f"The region is {bounds!r:.80}. Give it a finite size along each of x, y and z.")
+    return GridShape(Box(low, np.diag(high - low)), np.ones((1, 1, 1), bool))
 
 
 def shape_within_bounds(bounds: Any, region: Region) -> MeshShape:

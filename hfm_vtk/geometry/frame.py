@@ -62,6 +62,9 @@ class Frame:
         return cls(origin, _axes_across(normal), float((1 + 2 * SPARE) * half_thickness + 2 * thickness + noise))
 
 
+SPACE = Frame(np.zeros(3), np.eye(3))
+
+
 def principal_axes(centred: np.ndarray) -> np.ndarray:
     """Orthonormal rows, from the direction in which the points spread most to that in which they spread least."""
     return np.linalg.eigh(centred.T @ centred)[1].T[::-1]

@@ -25,9 +25,18 @@ class Table(NamedTuple):
 @dataclass
 class Observation:
     size: float = 1.0  # of the values, against which a misfit is taken
+    points_a_row: int = 1
 
     network: ClassVar[str]  # whose outputs are observed
 
+    def points(self, inputs: Array, values: Array, shares: Array) -> Array:
+        """Where the network is asked. For each row, `shares` has `points_a_row` numbers spread evenly from 0 to 1."""
+        return inputs
+
     def misfit(self, outputs: Array, values: Array) -> Array:
-        """For each of the first outputs (k, m), what it predicts less what the values (columns, m) say."""
+        """What the outputs (k, points) predict, less what the values (columns, m) say."""
         raise NotImplementedError
+
+    def cotangent(self, misfit: Array, outputs: Array, values: Array) -> Array:
+        """The gradient of half the squared misfit, with respect to the first outputs."""
+        return misfit

@@ -92,6 +92,8 @@ def _beyond_a_grid(job: Job) -> str | None:
     """What the fit has that only networks can take, in the user's words."""
     if not job.snapshots.has_scalar:
         return "velocities with no dye"
+    if job.snapshots.views:
+        return "sums along rays"
     for effect in job.problem.effects:
         if effect not in _ON_A_GRID:
             return " ".join(PARAMETERS[name].option for name in effect.when if name in PARAMETERS) or "this data"

@@ -94,6 +94,7 @@ reading_options = option_group(
     ),
     time_range=described(NUMBERS, "Keep the snapshots from the first time to the second.", metavar="T1,T2"),
     steady=described(bool, "The flow does not change over time. Then one snapshot is enough.", is_flag=True),
+    axisymmetric=described(bool, "The frames look through a round vessel or jet, from the side.", is_flag=True),
 )
 
 pressure_options = option_group(

@@ -5,12 +5,13 @@ Everything here is in the networks' units and in the arrays of the device's back
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import torch
 
 from ...core.arrays import Array
+from ...observations.observation import Observation
 from ...physics.declarations import State
 from ...physics.problem import Problem
 from ..networks.network import Outputs
@@ -65,15 +66,19 @@ class Loss:
         return rows * self._equation_weights[self._of_row]
 
     def misfits(self, outputs: Mapping[str, Outputs], seen: list[Array]) -> list[Array]:
-        """Of the first observations, given the values (m, columns) of each. A network's points come in their order."""
-        plain, misfits = {name: own.plain for name, own in outputs.items()}, []
+        """Of the first observations, given the values (m, columns) of each."""
+        return [own.misfit(shown, values) / own.size for own, _, shown, values in self._observed(outputs, seen)]
+
+    def _observed(
+        self, outputs: Mapping[str, Outputs], seen: list[Array]
+    ) -> Iterator[tuple[Observation, slice, Array, Array]]:
+        """Each with its columns of its network's outputs, those outputs, and its values."""
+        starts = dict.fromkeys(outputs, 0)
         for observation, values in zip(self._observations, seen):
             name = observation.network
-            misfits.append(
-                observation.misfit(self._gained(name, plain[name][:, : len(values)]), values.T) / observation.size
-            )
-            plain[name] = plain[name][:, len(values) :]
-        return misfits
+            columns = slice(starts[name], starts[name] + len(values) * observation.points_a_row)
+            starts[name] = columns.stop
+            yield observation, columns, self._gained(name, outputs[name].plain[:, columns]), values.T
 
     def cotangents(self, outputs: Mapping[str, Outputs], seen: list[Array], multipliers: Array) -> Cotangents:
         rows = self._algebra.rows_of(self._blocks(outputs))
@@ -84,12 +89,11 @@ class Loss:
         on_penalties = self._penalty_weights / residuals.shape[1]
         carried, parameters = self._algebra.backward(rows, self._values, [*on_residuals, *on_penalties])
 
-        misfits, starts = self.misfits(outputs, seen), dict.fromkeys(outputs, 0)
-        plain = {name: self._xp.zeros_like(own.plain) for name, own in outputs.items()}
-        for observation, weight, misfit in zip(self._observations, self._weights, misfits):
-            name, (count, points) = observation.network, misfit.shape
-            plain[name][:count, starts[name] : starts[name] + points] = misfit * (weight / (points * observation.size))
-            starts[name] += points
+        misfits, plain = [], {name: self._xp.zeros_like(own.plain) for name, own in outputs.items()}
+        for (own, columns, shown, values), weight in zip(self._observed(outputs, seen), self._weights):
+            misfits.append(own.misfit(shown, values) / own.size)
+            cotangent = own.cotangent(misfits[-1], shown, values) * (weight / (values.shape[1] * own.size))
+            plain[own.network][: len(cotangent), columns] = cotangent
         networks = {
             name: Outputs(self._gained(name, plain[name]), self._gained(name, carried[name])) for name in outputs
         }

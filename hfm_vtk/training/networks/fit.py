@@ -63,6 +63,7 @@ class NetworkFit:
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
         self._times = true_times(snapshots) if snapshots.has_scalar else snapshots.times
         self._steps_before = course.start.record["steps"] // len(course.start.windows) if course.start else 0
+        self._follows_dye = snapshots.has_scalar and not snapshots.steady
         self._pools: Pools | None = None
 
     def _turn_on(self, names: list[str]) -> None:
@@ -112,7 +113,7 @@ class NetworkFit:
             recovery.check(thoroughly=bool(stopped or saving or budget.done >= 1 or any(marks)))
             outcome.facts["setbacks"] = recovery.setbacks
             self._observe(number, trainer, budget, outcome, marks)
-            if marks.discovery and stage.role is Role.FIT and self.snapshots.has_scalar and not self.snapshots.steady:
+            if marks.discovery and stage.role is Role.FIT and self._follows_dye and not self.snapshots.views:
                 trainer = self._with_discoveries(number, trainer, outcome.facts)
                 recovery = Recovery(trainer, recovery.setbacks)
             if stopped or saving:
@@ -126,7 +127,7 @@ class NetworkFit:
         if stage.role is Role.FIT:
             journal.fitted = copies_of(trainer.state())
             _require_informative(journal.outcomes[number])
-            if self.snapshots.has_scalar and not self.snapshots.steady:
+            if self._follows_dye:
                 require_followed(self.job.change, journal.outcomes[number].sizes)
         elif stage.role is Role.PERTURBED:
             self._judge(number, at_several_times(trainer.pools.places))

@@ -98,7 +98,7 @@ class Trainer:
         """Measures on held-out data and evenly drawn points, and the state at those."""
         self._worker.recall()
         drawn = self.pools.places.draw((checks.LOOK_POINTS,), generator).inputs
-        held_out = self.pools.held_out.draw((checks.LOOK_SAMPLES,), generator)
+        held_out = self.pools.draw_held_out(checks.LOOK_SAMPLES // self.pools.observations[0].points_a_row, generator)
         points, inputs, values = map(self.device.backend.array, (drawn, *held_out))
         observed = self.pools.observations[0].network
         outputs = {

@@ -43,6 +43,7 @@ def data_mark(snapshots: Snapshots) -> str:
         snapshots.times,
         snapshots.counts,
         *(part for known in snapshots.known for part in known if part is not None),
+        *(view.frames for view in snapshots.views),
     ]
     for step in (0, len(snapshots) // 2, -1):
         arrays += snapshots[step][1:]

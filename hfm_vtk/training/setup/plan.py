@@ -58,6 +58,8 @@ def plan_stages(
     noise, stages = 2 * change.most_noise / (change.across + 1e-300), []
     for k, span in enumerate(spans):
         size = size_for(effort / len(spans), len(span) / renewal, noise, gpu, weights // len(spans))
+        if snapshots.views:
+            size = replace(size, samples=round(size.points * tuning.SAMPLES_A_POINT * tuning.RAY_SAMPLES))
         window = cast(Window, start.windows[k]) if start else None
         if window:
             dye, flow = (tuple(len(layer) for layer in window.networks[name][:-1]) for name in ("dye", "flow"))

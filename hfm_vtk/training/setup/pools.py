@@ -12,13 +12,15 @@ from torch import Tensor
 
 from ...data.snapshots import Snapshots
 from ...data.store import MOST_SAMPLES
+from ...data.views import is_signed
 from ...fields.scales import Scales
 from ...observations.observation import Observation, Table
+from ...observations.rays import Rays, ray_table
 from ...observations.samples import ScalarSamples
 from ...observations.velocities import Velocities, velocity_table
 from ..assessment.diagnosis import require_dye
 from ..tuning import networks as tuning
-from .neighbours import Finder, hot_samples
+from .neighbours import Finder, hot_samples, noise_of
 from .strays import without_strays
 
 
@@ -70,8 +72,22 @@ class Pools:
     most_noise: float  # a bound on the noise's share of the variance
 
     def draw(self, observation: int, shape: tuple[int, int], generator: torch.Generator) -> Drawn:
-        batches = [pool.draw(shape, generator) for pool in self.tables[observation]]
-        return Drawn(*(torch.cat(parts, 1) for parts in zip(*batches)))
+        """So many steps of about so many points from each table."""
+        own = self.observations[observation]
+        rows = shape[0], -(-shape[1] // own.points_a_row)
+        batches = [pool.draw(rows, generator) for pool in self.tables[observation]]
+        return _at_points(own, Drawn(*(torch.cat(parts, 1) for parts in zip(*batches))), generator)
+
+    def draw_held_out(self, rows: int, generator: torch.Generator) -> Drawn:
+        return _at_points(self.observations[0], self.held_out.draw((rows,), generator), generator)
+
+
+def _at_points(observation: Observation, rows: Drawn, generator: torch.Generator) -> Drawn:
+    count, device = observation.points_a_row, rows.inputs.device
+    if count == 1:
+        return rows
+    offsets = torch.rand((*rows.inputs.shape[:-1], 1), generator=generator, device=device)
+    return Drawn(observation.points(*rows, (torch.arange(count, device=device) + offsets) / count), rows.values)
 
 
 def fill_pools(
@@ -89,22 +105,24 @@ def fill_pools(
     points, spans = snapshots.region.draw(tuning.PLACES, rng, span)
     geometry = scales or Scales.of(snapshots.region.frame, points, span)
     known = [part for own in snapshots.known if len((part := own.between(*span)).points)]
-    kind: type[Observation]
+    observed: Observation
     if snapshots.has_scalar:
         scales, data = _of_the_scalar(snapshots, steps, times, diffusivity, geometry, is_final=bool(scales))
-        kind, size, noise = ScalarSamples, 1.0, noise / scales.dye_spread**2
+        observed, noise = ScalarSamples(), noise / scales.dye_spread**2
+        if snapshots.views:
+            observed, data, noise = _of_the_views(snapshots, span, scales)
     else:
         measured = without_strays(known.pop(0))
         speed = float(np.nansum(measured.velocity**2, axis=1).mean()) ** 0.5
         scales = replace(geometry, steady=True, duration=geometry.length / speed) if snapshots.steady else geometry
-        kind, size, noise = Velocities, speed / scales.speed, snapshots.dimension * noise / speed**2
+        observed, noise = Velocities(speed / scales.speed), snapshots.dimension * noise / speed**2
         data = velocity_table(measured, span, scales)
     count = len(data.inputs)
     held = np.zeros(count, bool)
     held[rng.choice(count, min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * count)), replace=False)] = True
 
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
-    observations: list[Observation] = [kind(size)]
+    observations = [observed]
     tables = [[Pool(data.take(~held), device)]]
     if known:
         weights = [1 if part.normals is None else tuning.SLIP_WEIGHT for part in known]
@@ -135,6 +153,16 @@ def _of_the_scalar(
     overall = (snapshots.describe()["concentration_mean"] - scales.dye_mean) / scales.dye_spread
     values = ((dye - scales.dye_mean) / scales.dye_spread)[:, None]
     return replace(scales, overall_mean=overall), Table(inputs, 0.0, values)
+
+
+def _of_the_views(snapshots: Snapshots, span: tuple[float, float], scales: Scales) -> tuple[Rays, Table, float]:
+    """With a bound on the noise's share of the variance."""
+    views = snapshots.views
+    table, unit = ray_table(views, snapshots.region, snapshots.axis, span, scales, tuning.MOST_RAYS)
+    size, noise = float(table.values[:, 0].std()), np.mean([noise_of(view.frames) for view in views])
+    firmness = 0 if is_signed([view.frames for view in views]) else tuning.POSITIVITY
+    rays = Rays(size, tuning.POINTS_A_RAY, -scales.dye_mean / scales.dye_spread, firmness)
+    return rays, table, float(noise) / (unit * size) ** 2
 
 
 def _gather(snapshots: Snapshots, steps: range, times: np.ndarray, scales: Scales) -> tuple[np.ndarray, np.ndarray]:

@@ -45,6 +45,11 @@ class Extra(NamedTuple):
 
 EXTRAS = {"lighting": Extra((16, 16), 1.5)}  # any that is not listed is an Extra()
 
+# Views
+POINTS_A_RAY, RAY_SAMPLES = 10, 2  # and how many times more samples a step then takes
+MOST_RAYS = 2_000_000
+POSITIVITY = 1.0  # the weight of dye below 0, against that of the views
+
 # The points
 PLACES = 50_000  # in the region
 HELD_OUT, MOST_HELD_OUT = 0.02, 20_000  # of the samples
@@ -73,10 +78,10 @@ DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the
 SLIP_WEIGHT = 10  # times the next: to stop only the flow through a wall does not slow the flow beside it
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
 PENALTIES = {
-    "source": (0.004, None),
+    "source": (0.006, None),
     "force": (0.002, "momentum"),
 }  # each weight, and any equation's that it multiplies
-PENALTY_STEPS = 2000  # over which they set in, so that a source can first be found
+PENALTY_STEPS = 1200  # over which they set in, so that a source can first be found
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 NOISE = 0.03  # over the data's spread; data with more weighs less, by the square
 TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual
