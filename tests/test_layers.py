@@ -50,6 +50,9 @@ ALLOWED = {
         "imagecodecs",
         "PIL",
         "av",
+        "cv2",
+        "pydicom",
+        "contourpy",
     },
 }
 

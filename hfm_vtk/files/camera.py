@@ -59,6 +59,8 @@ class Camera:
             return series
         frames = _pictures(series, name)
         self._check_scales(frames[0], name, timed)
+        if self.mask is None and any(step.load.annotated for step in frames):
+            raise InputError(f"{name} has a patient's details written in its frames. Cover them with --mask.")
         background, mask = _Still(self.background, "background"), _Still(self.mask, "mask")
         frames = _without_stills(frames, background.sources + mask.sources, name)
         developer = _Developer(self, frames[0], background, mask)
@@ -80,7 +82,7 @@ class Camera:
             raise InputError(f"{name} holds camera frames.{stated} Give {', and '.join(needs)}.")
 
 
-def _pictures(series: Series, name: str) -> list[Step]:
+def _pictures(series: Series, name: str) -> list[Any]:
     if not all(isinstance(step.load, Picture) for step in series.steps):
         raise InputError(f"{name} is not all camera frames. Name images, a stack or a video.")
     return list(series.steps)

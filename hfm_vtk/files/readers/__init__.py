@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -42,6 +42,7 @@ FORMATS = {
     **dict.fromkeys((".tif", ".tiff", ".btf"), "images.tiff"),
     **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp", ".jp2"), "images.image"),
     **dict.fromkeys((".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".wmv"), "images.video"),
+    **dict.fromkeys((".dcm", ".dicom", ".ima"), "images.dicom"),
     **dict.fromkeys(SURFACES, "vtk.surfaces"),
     **dict.fromkeys((".foam", ".openfoam"), "solvers.openfoam"),
     **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "solvers.xdmf"),
@@ -76,7 +77,18 @@ def format_of(path: Path) -> str | None:
     if path.is_dir():
         marks = ("system/controlDict", "constant/polyMesh", "processor0/constant")
         return "solvers.openfoam" if any((path / mark).exists() for mark in marks) else None
-    return "solvers.exodus" if EXODUS_MEMBER.fullmatch(path.name) else FORMATS.get(path.suffix.lower())
+    if EXODUS_MEMBER.fullmatch(path.name):
+        return "solvers.exodus"
+    return FORMATS.get(path.suffix.lower()) or ("images.dicom" if _is_bare_dicom(path) else None)
+
+
+def _is_bare_dicom(path: Path) -> bool:
+    """Scanners name files IM0001 or 1.2.840.5. DICOMDIR only lists them."""
+    if path.suffix.strip(".0123456789") or path.name.upper() == "DICOMDIR" or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+    return False
 
 
 def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = ()) -> Series:

@@ -26,6 +26,7 @@ class Picture:
     layers: Mapping[str, Callable[[], np.ndarray]]  # Each gives (rows, columns[, channels]), the top row first.
     colour: bool = True  # Whether any channels are red, green and blue, and not separate signals.
     rate: float | None = None  # The frames a second that the file states.
+    annotated: bool = False  # Whether the file says that a patient's details are written in the pixels.
 
     def __call__(self) -> NoReturn:
         raise InputError(f"{self.path} is an image, which has no coordinates. Give pixel_size= or --pixel-size.")
