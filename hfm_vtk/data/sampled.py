@@ -13,7 +13,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..geometry.frame import Frame
 from ..geometry.region import Region, Shape
-from .layout import Samples
+from .layout import Layout, Samples
 from .names import ArrayChoice
 from .store import CutSteps, Store
 from .survey import Record, check_values, distinct_extents, find_frame, survey
@@ -98,6 +98,22 @@ class Sampled:
     def only(self, kept: np.ndarray) -> Sampled:
         steps, records = list(compress(self.steps, kept)), list(compress(self.records, kept))
         return replace(self, steps=steps, records=records, times=self.times[kept])
+
+    def mapped(self, change: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> Sampled:
+        """With the values that `change(index, points, values)` gives. NaN leaves a gap on points that stay."""
+        index_of = {step: index for index, step in enumerate(self.steps)}
+        layouts: dict[int, tuple[Layout, Layout]] = {}
+
+        def sample(step: int) -> Samples:
+            loaded = self.store[step]
+            own = loaded.coverage.layout
+            if id(own) not in layouts:
+                layouts.clear()
+                layouts[id(own)] = Layout(own.points, fixed_extent=True), own
+            return Samples(layouts[id(own)][0], change(index_of[step], own.points, loaded.on_layout()), loaded.time)
+
+        store = Store(sample, len(self.steps))
+        return replace(self, store=store, records=survey(store, self.steps))
 
     def within(self, cut: Shape) -> Sampled:
         store = Store(CutSteps(self.store, lambda points: cut.in_body(self.frame.local(points))), len(self.steps))

@@ -121,7 +121,8 @@ class Snapshots(Sequence[Snapshot]):
                 {**stored, "times": self.times, "shape_at_step": stored["shape_at_step"][steps]}
             )
         retimed = tuple(own.retimed(stored["times"][steps], self.times) for own in known)
-        return replace(self, domain=region, known=retimed, steady=self.steady or region.steady)
+        views = tuple(own.retimed(stored["times"][steps], self.times) for own in self.views)
+        return replace(self, domain=region, known=retimed, views=views, steady=self.steady or region.steady)
 
     def with_changing_dye(self) -> Snapshots:
         """Only the flow is steady, so the times matter."""
@@ -136,6 +137,10 @@ class Snapshots(Sequence[Snapshot]):
         name = f"The time range {first:.10g} to {last:.10g}"
         if not kept.any():
             raise self.region.outside_error(name)
+        return self.only(kept, name)
+
+    def only(self, kept: np.ndarray, name: str) -> Snapshots:
+        """The snapshots for which `kept` is true, which messages call `name`."""
         return self._reduced(kept, self.samples, self.region.shapes, self.known, name)
 
     def within(self, cut: Shape, name: str) -> Snapshots:

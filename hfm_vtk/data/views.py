@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,11 @@ class View(NamedTuple):
     def chords(self, region: Region) -> Chords:
         return chords_of(*rays_of(self.projection, self.pixels.reshape(-1, 2).astype(float)), region)
 
+    def retimed(self, old: np.ndarray, new: np.ndarray) -> View:
+        """On the clock of snapshots whose times have gone from `old` to `new`."""
+        pace = (new[-1] - new[0]) / (old[-1] - old[0]) if len(old) > 1 else 1
+        return self if np.array_equal(old, new) else self._replace(times=new[0] + (self.times - old[0]) * pace)
+
     def at_steps(self, steps: np.ndarray) -> View:
         return self._replace(times=self.times[steps], frames=self.frames[steps])
 
@@ -34,7 +39,7 @@ def views_to_arrays(views: Sequence[View]) -> dict[str, np.ndarray]:
     return {f"views/{k}/{name}": np.asarray(own) for k, view in enumerate(views) for name, own in view._asdict().items()}
 
 
-def views_from_arrays(arrays: Mapping[str, np.ndarray]) -> tuple[View, ...]:
+def views_from_arrays(arrays: Mapping[str, Any]) -> tuple[View, ...]:
     """Raises ValueError or KeyError on anything that `views_to_arrays` did not give."""
     views: list[View] = []
     while f"views/{len(views)}/frames" in arrays:

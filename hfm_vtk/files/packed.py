@@ -18,13 +18,15 @@ from ..data.cloud import Cloud, Column
 from ..data.known import KnownVelocity
 from ..data.layout import Layout
 from ..data.snapshots import Snapshots
+from ..data.views import views_from_arrays, views_to_arrays
+from ..geometry.axis import Axis
 from ..geometry.region import Region
 from ..geometry.shapes.shape import checked
 from .readers import Series, Step, damaged
 from .readers.arrays.archive import Member
 
 HEADER = "hfm_vtk_cloud"
-_VERSION = 2  # is needed only without a scalar, or for a wall with slip
+_VERSION = 3  # is needed only for views, and 2 only without a scalar or for a wall with slip
 _REGION = "region/"
 
 
@@ -45,6 +47,9 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
         yield _REGION + name, array
     for number, known in enumerate(snapshots.known):
         yield from ((f"known/{number}/{name}", array) for name, array in known._asdict().items() if array is not None)
+    yield from views_to_arrays(snapshots.views).items()
+    if snapshots.axis:
+        yield "axis", np.array(snapshots.axis)
     points_at: list[int] = []
     last = None
     for step in range(len(snapshots)):
@@ -58,7 +63,7 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
         yield f"values/{step}", _compact(values)
     header: dict[str, object] = {"array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
     is_plain = snapshots.has_scalar and all(own.normals is None for own in snapshots.known)
-    header.update(version=1 if is_plain else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
+    header.update(version=3 if snapshots.views else 1 if is_plain else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
     header.update(black_level=snapshots.black_level, from_camera=snapshots.from_camera)
     yield HEADER, np.array(json.dumps(header))
 
@@ -99,6 +104,8 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
         black = None if header.get("black_level") is None else float(header["black_level"])
         series = Series(steps, [path], Region.from_arrays(stored), black_level=black, known=list(_known(arrays)))
         series = series._replace(from_camera=bool(header.get("from_camera", black is not None)))
+        axis = Axis(*checked({"axis": arrays["axis"][...]}, "axis", "f", 2, 3)) if "axis" in arrays else None
+        series = series._replace(views=views_from_arrays(arrays), axis=axis)
         return series._replace(timed=bool(header.get("timed", True)), has_scalar=bool(header.get("scalar", True)))
     except InputError:
         raise

@@ -105,9 +105,9 @@ def read(
     if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".json":
         from .views.listing import read_views
 
-        options = {**vars(camera), "array": array, "dt": dt, "t0": t0, "times": times}
+        options = {**vars(camera), "array": array, "dt": dt, "t0": t0, "times": times, "steady": steady}
         snapshots = read_views(Path(source), read, options, conditions.pop("region"), axisymmetric)
-        return with_conditions(snapshots, velocity=velocity, steady=steady, **conditions)
+        return with_conditions(snapshots, velocity=velocity, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)
     series = camera.develop(series, name, timed=dt is not None or times is not None or steady)
@@ -125,6 +125,8 @@ def read(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,
         from_camera=series.from_camera,
+        views=tuple(series.views),
+        axis=series.axis,
         steady=steady,
         has_scalar=series.has_scalar,
         sources=tuple(dict.fromkeys(series.sources)),

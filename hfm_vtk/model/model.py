@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..data.views import View, views_from_arrays, views_to_arrays
 from ..geometry.region import Region
 from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
+from .light import Light
 from .mosaic import Mosaic
 from .outputs import FIELDS, FROM_GRADIENT, choose_fields
 from .pressure import PressureScale
@@ -39,6 +41,8 @@ class Model:
     record: dict[str, Any]  # how the fit went, ready for JSON
     pressure_scale: PressureScale = field(default_factory=PressureScale)
     history: dict[str, list[float]] = field(default_factory=dict)  # of the fit: a column for each measure
+    views: tuple[View, ...] = ()  # a few frames of each, if it was fitted to sums along rays
+    light: Light | None = None  # if it was fitted to a camera's frames
     _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
 
     def __getattr__(self, name: str) -> Any:
@@ -167,6 +171,7 @@ class Model:
     def to_archive(self) -> tuple[dict[str, Any], dict[str, Any]]:
         header = {"parameters": self.parameters, "windows": len(self.windows)}
         arrays = {"times": self.times, **nest("region", self.region.to_arrays())}
+        arrays |= views_to_arrays(self.views) | nest("light", self.light._asdict() if self.light else {})
         for k, window in enumerate(self.windows):
             arrays.update(nest(f"windows/{k}", window.to_arrays()))
         return {**header, "pressure": vars(self.pressure_scale), "record": self.record, "history": self.history}, arrays
@@ -181,6 +186,8 @@ class Model:
             header["record"],
             pressure_scale=PressureScale(**header["pressure"]),
             history=header["history"],
+        views=views_from_arrays(arrays),
+        light=Light.from_arrays(light) if (light := within("light", arrays)) else None,
         )
 
 

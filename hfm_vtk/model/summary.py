@@ -42,6 +42,7 @@ def summarise(facts: dict[str, Any]) -> str:
     rows = [
         ("Flow", f"{facts['dimension']}D, {facts['snapshots']} snapshots from time {first:.10g} to {last:.10g}"),
         ("Fluid", ", ".join(parameter_in_words(name, facts) for name in PARAMETERS if name in facts)),
+        *([("Recording", "; ".join(facts["recording"]))] if facts.get("recording") else []),
         ("Regime", flow_numbers(facts["speed"], facts["size"], facts["viscosity"], facts.get("diffusivity"))),
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
         ("Misfit", f"{facts['misfit']:.1%} of the {data}, {where}"),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..core.errors import InputError
 from ..data.snapshots import Snapshots
+from ..data.views import View
 from ..model.model import Model
 from ..model.mosaic import Mosaic
 from ..physics.buoyancy import BUOYANCY
@@ -20,6 +22,7 @@ from ..physics.thin_layers import DRAG, PLATES
 from ..physics.transport import TRANSPORT
 from .assessment.diagnosis import require_pattern
 from .assessment.discovery import WHEN_FOUND
+from .camera.cleaning import cleaned
 from .course import Course
 from .grid.fit import GridFit
 from .grid.pilot import has_fine_eddies
@@ -34,12 +37,16 @@ from .runtime.worker import Worker
 from .settings import Settings
 from .setup.detail import measure_detail, suits_a_grid
 from .setup.neighbours import measure_change
+from .tuning.networks import KEPT_FRAMES
 
 _ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS, BUOYANCY, PLATES, DRAG}
 
 
 def train(snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess) -> Model:
-    mark, change = data_mark(snapshots), measure_change(snapshots)
+    mark = data_mark(snapshots)
+    with np.errstate(all="ignore"):
+        snapshots, faults, light = cleaned(snapshots)
+    change = measure_change(snapshots)
     if snapshots.has_scalar:
         require_pattern(change)
     if snapshots.has_scalar and snapshots.steady and change.goes_on:
@@ -56,7 +63,19 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
         job = Job(snapshots, change, problem, settings, course, device, identity)
         fit = _fit_of(job, process)
         with stop_requests() as stop:
-            return fit.run(stop)
+            model = fit.run(stop)
+    model.record["recording"] = faults + _views_in_words(snapshots.views)
+    return replace(model, light=light, views=tuple(map(_excerpt, snapshots.views)))
+
+
+def _views_in_words(views: Sequence[View]) -> list[str]:
+    gains = ", ".join(f"{view.gain:.3g}" for view in views)
+    return [f"sums along rays in {f'{len(views)} views, with gains {gains}' if views[1:] else 'one view'}"] * bool(views)
+
+
+def _excerpt(view: View) -> View:
+    """The frames that a model keeps, to be shown beside the fitted ones."""
+    return view.at_steps(np.unique(np.linspace(0, len(view.times) - 1, KEPT_FRAMES).round().astype(int)))
 
 
 def _fit_of(job: Job, process: SecondProcess) -> GridFit | NetworkFit:

@@ -15,6 +15,8 @@ from ...core.errors import InputError
 if TYPE_CHECKING:
     from ...data.known import KnownVelocity
     from ...data.names import ArrayChoice
+    from ...data.views import View
+    from ...geometry.axis import Axis
     from ...geometry.region import Region
 
 _XML = (".vtu", ".vtp", ".vti", ".vtr", ".vts")
@@ -70,6 +72,8 @@ class Series(NamedTuple):
     has_scalar: bool = True  # and if its values are only the speed of measured velocities.
     known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
     from_camera: bool = False
+    views: Sequence[View] = ()  # Only a packed cloud has these,
+    axis: Axis | None = None  # and their axis.
 
 
 def format_of(path: Path) -> str | None:

@@ -55,9 +55,9 @@ def revolved(flat: Snapshots, dark_dye: bool, name: str) -> Snapshots:
     angle, column, row = _mirror_line(film, name)
     axis = Axis(np.array([x[0] + column * step, y[-1] - row * step, 0]), np.array([np.cos(angle), -np.sin(angle), 0]))
     region = _solid(flat.region, axis)
-    snapshots = snapshots_of_views([view_of(film, projection, region)], region, name, axis)
+    snapshots = snapshots_of_views([view_of(film, projection, region)], region, name, axis, flat.steady, film.timed)
     known = tuple(_all_round(own, axis) for own in flat.known)
-    return without_swirl(replace(snapshots, known=known, sources=flat.sources, steady=flat.steady))
+    return without_swirl(replace(snapshots, known=known, sources=flat.sources))
 
 
 def _mirror_line(film: Film, name: str) -> tuple[float, float, float]:

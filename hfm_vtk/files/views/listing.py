@@ -50,8 +50,8 @@ def read_views(
     region, files = read_region_in_space(bounds)
     axis = axis_of_region(region) if axisymmetric else None
     views = [view_of(film, camera.projection, region, camera.undistort) for film, camera in zip(films, cameras)]
-    snapshots = replace(snapshots_of_views(views, region, str(path), axis), sources=(*sources, *files))
-    return without_swirl(snapshots)
+    snapshots = snapshots_of_views(views, region, str(path), axis, options["steady"], all(own.timed for own in films))
+    return without_swirl(replace(snapshots, sources=(*sources, *files)))
 
 
 def _entries(path: Path) -> list[dict[str, Any]]:

@@ -26,6 +26,7 @@ class Film(NamedTuple):
     pixels: np.ndarray  # (rows, columns, 2): the column and row of each
     frame: Callable[[int], np.ndarray]  # (rows, columns), the top row first
     white: float | None = None  # for dark dye with no background, what the frames' counts were taken from
+    timed: bool = True  # False if the times only count the frames
 
 
 def film_of(flat: Snapshots, dark_dye: bool, binning: int | None) -> Film:
@@ -37,7 +38,8 @@ def film_of(flat: Snapshots, dark_dye: bool, binning: int | None) -> Film:
     def frame(step: int) -> np.ndarray:
         return _binned(flat.samples.on_layout(step).reshape(rows, columns)[::-1], binning or 1)
 
-    return Film(flat.times, _binned(pixels, binning or 1), frame, flat.black_level if dark_dye else None)
+    white = flat.black_level if dark_dye else None
+    return Film(flat.times, _binned(pixels, binning or 1), frame, white, flat.samples.timed)
 
 
 def view_of(

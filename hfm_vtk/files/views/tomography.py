@@ -86,7 +86,9 @@ class _Tomograph:
         return np.where(self._inside, cells[self._cells(self.grid.points)], np.nan).astype(np.float32)
 
 
-def snapshots_of_views(views: Sequence[View], region: Region, name: str, axis: Axis | None = None) -> Snapshots:
+def snapshots_of_views(
+    views: Sequence[View], region: Region, name: str, axis: Axis | None, steady: bool, timed: bool
+) -> Snapshots:
     """At the times of the first view."""
     tomograph = _Tomograph(views, region, axis)
     for number, lengths in enumerate(tomograph.lengths, 1):
@@ -101,7 +103,7 @@ def snapshots_of_views(views: Sequence[View], region: Region, name: str, axis: A
         gains = tomograph.gains([mean * (lengths > 0) for mean, lengths in zip(means, tomograph.lengths)])
     if not (gains > 0).all():
         raise InputError(f"The views of {name} do not show the same dye. Check --dark-dye and their backgrounds.")
-    views = [view._replace(frames=view.frames / np.float32(gain), gain=gain) for view, gain in zip(views, gains)]
+    views = [view._replace(frames=view.frames / np.float32(gain), gain=float(gain)) for view, gain in zip(views, gains)]
     times, grid = views[0].times, tomograph.grid
 
     def sample(step: int) -> Samples:
@@ -112,9 +114,10 @@ def snapshots_of_views(views: Sequence[View], region: Region, name: str, axis: A
 
         return as_pyvista(Cloud(grid, {"concentration": Column(1, partial(tomograph.volume, views, times[step]))}))
 
-    samples = Sampled.of(sample, [f"frame {k} of {name}" for k in range(len(times))], name, frame=region.frame)
-    snapshots = Snapshots(samples, views=tuple(views), axis=axis, mesh_of=mesh)
-    return replace(snapshots, domain=Region(region.frame, samples.times, region.shapes[:1] * len(samples.times)))
+    labels = [f"frame {step} of {name}" for step in range(len(times))]
+    samples = replace(Sampled.of(sample, labels, name, steady=steady, frame=region.frame), timed=timed)
+    domain = Region(region.frame, samples.times, region.shapes[:1] * len(samples.times))
+    return Snapshots(samples, domain, steady=steady, mesh_of=mesh, views=tuple(views), axis=axis)
 
 
 def _levelled(view: View, hits: np.ndarray) -> View:

@@ -47,7 +47,7 @@ EXTRAS = {"lighting": Extra((16, 16), 1.5)}  # any that is not listed is an Extr
 
 # Views
 POINTS_A_RAY, RAY_SAMPLES = 10, 2  # and how many times more samples a step then takes
-MOST_RAYS = 2_000_000
+MOST_RAYS, KEPT_FRAMES = 2_000_000, 5  # in a fit, and of each view in its model
 POSITIVITY = 1.0  # the weight of dye below 0, against that of the views
 
 # The points
