@@ -36,7 +36,9 @@ def is_signed(pictures: Sequence[np.ndarray]) -> bool:
 
 
 def views_to_arrays(views: Sequence[View]) -> dict[str, np.ndarray]:
-    return {f"views/{k}/{name}": np.asarray(own) for k, view in enumerate(views) for name, own in view._asdict().items()}
+    return {
+        f"views/{k}/{name}": np.asarray(own) for k, view in enumerate(views) for name, own in view._asdict().items()
+    }
 
 
 def views_from_arrays(arrays: Mapping[str, Any]) -> tuple[View, ...]:

@@ -63,7 +63,11 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
         yield f"values/{step}", _compact(values)
     header: dict[str, object] = {"array": snapshots.array, "times": snapshots.times.tolist(), "points": points_at}
     is_plain = snapshots.has_scalar and all(own.normals is None for own in snapshots.known)
-    header.update(version=3 if snapshots.views else 1 if is_plain else 2, scalar=snapshots.has_scalar, timed=snapshots.samples.timed)
+    header.update(
+        version=3 if snapshots.views else 1 if is_plain else 2,
+        scalar=snapshots.has_scalar,
+        timed=snapshots.samples.timed,
+    )
     header.update(black_level=snapshots.black_level, from_camera=snapshots.from_camera)
     yield HEADER, np.array(json.dumps(header))
 

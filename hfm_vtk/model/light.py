@@ -26,6 +26,12 @@ class Light(NamedTuple):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Light:
         origin, axes, spacing, gain, left_out, times, flicker = (arrays[name] for name in cls._fields)
-        if (origin.shape, axes.shape, gain.ndim, gain.shape, times.shape) != ((3,), (2, 3), 2, left_out.shape, flicker.shape):
+        if (origin.shape, axes.shape, gain.ndim, gain.shape, times.shape) != (
+            (3,),
+            (2, 3),
+            2,
+            left_out.shape,
+            flicker.shape,
+        ):
             raise ValueError("the light is damaged")
         return cls(origin, axes, float(spacing), gain, left_out, times, flicker)

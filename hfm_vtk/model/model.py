@@ -186,8 +186,8 @@ class Model:
             header["record"],
             pressure_scale=PressureScale(**header["pressure"]),
             history=header["history"],
-        views=views_from_arrays(arrays),
-        light=Light.from_arrays(light) if (light := within("light", arrays)) else None,
+            views=views_from_arrays(arrays),
+            light=Light.from_arrays(light) if (light := within("light", arrays)) else None,
         )
 
 

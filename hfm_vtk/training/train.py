@@ -70,7 +70,9 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
 
 def _views_in_words(views: Sequence[View]) -> list[str]:
     gains = ", ".join(f"{view.gain:.3g}" for view in views)
-    return [f"sums along rays in {f'{len(views)} views, with gains {gains}' if views[1:] else 'one view'}"] * bool(views)
+    return [f"sums along rays in {f'{len(views)} views, with gains {gains}' if views[1:] else 'one view'}"] * bool(
+        views
+    )
 
 
 def _excerpt(view: View) -> View:

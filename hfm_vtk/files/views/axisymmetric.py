@@ -32,7 +32,9 @@ def axis_of_region(region: Region) -> Axis:
     axes = [Axis(points.mean(0), direction) for direction in principal_axes(points - points.mean(0))]
     shares = [region.contains(axis.revolved(points, angles), time).mean() for axis in axes]
     if max(shares) < _ROUND:
-        raise InputError("--axisymmetric needs a round --region, whose axis is the flow's. Give a closed, round surface.")
+        raise InputError(
+            "--axisymmetric needs a round --region, whose axis is the flow's. Give a closed, round surface."
+        )
     return axes[np.argmax(shares)]
 
 
@@ -79,10 +81,15 @@ def _mirror_line(film: Film, name: str) -> tuple[float, float, float]:
             return 10.0
         return float(np.mean((mirrored - values)[:, shown] ** 2) / (2 * values[:, shown].var() + 1e-300))
 
-    starts = sorted(((50 * angle, 0.0) for angle in np.arange(24) * np.pi / 24), key=lambda own: mismatch(np.array(own)))
+    starts = sorted(
+        ((50 * angle, 0.0) for angle in np.arange(24) * np.pi / 24), key=lambda own: mismatch(np.array(own))
+    )
     simplexes = (np.add(start, [[0, 0], [2, 0], [0, 2]]) for start in starts[:3])
     options = {"xatol": 0.01, "fatol": 1.0}
-    tries = [optimize.minimize(mismatch, own[0], method="Nelder-Mead", options={**options, "initial_simplex": own}) for own in simplexes]
+    tries = [
+        optimize.minimize(mismatch, own[0], method="Nelder-Mead", options={**options, "initial_simplex": own})
+        for own in simplexes
+    ]
     best = min(tries, key=lambda result: result.fun)
     if best.fun > _MIRRORED:
         raise InputError(

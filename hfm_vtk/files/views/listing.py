@@ -98,5 +98,3 @@ def _seen_by_all(projections: Sequence[np.ndarray], films: Sequence[Film], path:
     if len(probes) < 64:
         raise missing
     return np.column_stack([probes.min(0), probes.max(0)]).ravel()
-
-

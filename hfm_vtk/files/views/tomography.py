@@ -36,7 +36,9 @@ class _Tomograph:
         self._spacing = max(region.size(time) / _CELLS ** (1 / 3), ((high - low).prod() / _MOST_GRID) ** (1 / 3))
         self._counts = np.ceil((high - low) / self._spacing).astype(int).clip(4)
         self._steps = (high - low) / self._counts
-        self.grid = Grid([start + (np.arange(n) + 0.5) * step for start, n, step in zip(low, self._counts, self._steps)])
+        self.grid = Grid(
+            [start + (np.arange(n) + 0.5) * step for start, n, step in zip(low, self._counts, self._steps)]
+        )
         self._inside = region.contains(self.grid.points, time)
         self.matrices = []
         for view in views:

@@ -106,7 +106,9 @@ class _Faults:
     def taken_out(self, step: int, points: np.ndarray, values: np.ndarray) -> np.ndarray:
         reel, blind = self.reel, self.marks.flatten()
         blind[self.spots[step] if self.spots else []] = True
-        light = self._divided(reel.light(values.astype(np.float32)), reel.at(self._gain(step), points) + self.flicker[step])
+        light = self._divided(
+            reel.light(values.astype(np.float32)), reel.at(self._gain(step), points) + self.flicker[step]
+        )
         return np.where(blind[reel.cells(points)], np.nan, reel.values(light))
 
     def _left_out(self) -> np.ndarray:
@@ -127,9 +129,13 @@ class _Faults:
             count, share = ndimage.label(self.marks)[1], self.marks[fluid].mean()
             words.append(f"{count} fixed mark{'s' * (count > 1)}, such as specks or text, left out ({share:.1%})")
         if any(map(len, self.spots)):
-            words.append(f"passing spots, such as bubbles, left out ({(self._left_out() - self.marks)[fluid].mean():.2%})")
+            words.append(
+                f"passing spots, such as bubbles, left out ({(self._left_out() - self.marks)[fluid].mean():.2%})"
+            )
         return words
 
     def light(self, times: np.ndarray) -> Light:
         gain = np.where(self.reel.fluid, self._gain(), np.nan)
-        return Light(*self.reel.lattice, gain.astype(np.float16), self._left_out().astype(np.float16), times, self.flicker)
+        return Light(
+            *self.reel.lattice, gain.astype(np.float16), self._left_out().astype(np.float16), times, self.flicker
+        )

@@ -41,7 +41,7 @@ def flicker_of(pictures: np.ndarray) -> tuple[np.ndarray, float] | None:
 
 def offset_from(normal: np.ndarray, usual: float) -> float:
     """From the products of (gain × light, gain, change): the light at which a change of gain changes nothing."""
-    slope, constant = np.linalg.lstsq(normal[:2, :2], normal[:2, 2], rcond=1e-12)[0]
+    slope, constant = np.linalg.lstsq(*np.hsplit(np.nan_to_num(normal[:2]), [2]), rcond=1e-12)[0].ravel()
     return float(np.clip(-constant / (slope + 1e-300), *np.multiply([-1, 1], tuning.MOST_OFFSET * abs(usual))))
 
 

@@ -60,7 +60,9 @@ class Reel:
 def block_sums(pictures: np.ndarray, side: int) -> np.ndarray:
     """Over the last two axes. What is left over at their ends is cut."""
     across, up = (size // side for size in pictures.shape[-2:])
-    return pictures[..., : across * side, : up * side].reshape(*pictures.shape[:-2], across, side, up, side).sum((-3, -1))
+    return (
+        pictures[..., : across * side, : up * side].reshape(*pictures.shape[:-2], across, side, up, side).sum((-3, -1))
+    )
 
 
 def blurred(pictures: np.ndarray, width: float) -> np.ndarray:

@@ -27,9 +27,13 @@ def find_spots(pictures: np.ndarray, fluid: np.ndarray) -> Spots:
         few = where.mean() < tuning.MOST_SPOTS * fluid.mean()
         return bool(few and (changes * where).sum() < tuning.MOST_SPOT_CHANGE * changes.sum())
 
-    edges, shadow = _shadows(pictures)
     marks = _with_surround((sharpness > tuning.SHARP).mean(0) >= tuning.LASTING)
-    marks = _closed(marks * are_faults(marks) | edges) | (shadow < np.log(tuning.BLACK_SHADOW))
+    marks &= are_faults(marks)
+    edges, shadow = _shadows(pictures)
+    marks = _closed(marks | edges)
+    # The outline of a scale bar encloses nothing that is kept.
+    shadow *= np.mean(np.abs(shadow[fluid & ~marks]) > tuning.FAINTEST_SHADOW) > tuning.LEAST_SHADOW**2
+    marks |= shadow < np.log(tuning.BLACK_SHADOW)
     fleeting = _with_surround(sharpness > tuning.SHARP * tuning.FLEETING_SHARP) & ~_with_surround(marks)
     return Spots(marks & fluid, np.where(marks, 0, shadow), bool(fleeting.any()) and are_faults(fleeting))
 

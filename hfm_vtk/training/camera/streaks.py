@@ -43,7 +43,8 @@ class Fan:
 
     def _extents(self) -> tuple[np.ndarray, np.ndarray]:
         counts, firsts, squares = (
-            ndimage.uniform_filter1d(np.bincount(self.bins.ravel(), self._along.ravel() ** power), 5) for power in range(3)
+            ndimage.uniform_filter1d(np.bincount(self.bins.ravel(), self._along.ravel() ** power), 5)
+            for power in range(3)
         )
         middles = firsts / counts.clip(1e-9)
         return middles, np.sqrt(12 * (squares / counts.clip(1e-9) - middles**2).clip(1))
@@ -77,15 +78,16 @@ def wandering(streaks: Streaks, evidence: np.ndarray) -> tuple[np.ndarray, float
 def find_streaks(pictures: np.ndarray) -> Streaks | None:
     usual, signal = float(np.nanmean(pictures)), np.nan_to_num(pictures)
     fan = _fan_of(pictures)
-    slope, offset = np.zeros(fan.count), 0.0
+    slope, offset, shares = np.zeros(fan.count), 0.0, []
     for _ in range(tuning.ROBUST_ROUNDS):
         evidence, weights, misses = _evidence(fan, pictures - offset, slope)
         sums, power = evidence.sum(0)
         fixed, share = agreed(_fine(fan, slope + sums / (power + 1e-300)), power)
+        shares.append(share)  # later rounds start from one slope, so they agree better whatever it is
         pattern = fan.picture(fixed)
         columns = np.array([pattern * signal, pattern + 0 * signal, misses + fan.picture(slope) * (signal - offset)])
         slope, offset = fixed, offset_from(np.einsum("itxy,jtxy->ij", columns * weights, columns, dtype=float), usual)
-    if not _are_streaks(Streaks(fan, slope, offset, False), 0, share, pictures):
+    if not _are_streaks(Streaks(fan, slope, offset, False), 0, shares[0], pictures):
         slope, offset = 0 * slope, 0.0
     streaks = Streaks(fan, slope, offset, False)
     moving, share = wandering(streaks, _evidence(fan, pictures - offset, slope)[0])
@@ -100,6 +102,7 @@ def _are_streaks(streaks: Streaks, moving: np.ndarray | float, share: float, pic
     return bool(
         share > tuning.STREAK_AGREEMENT
         and tuning.LEAST_STREAKS < size < tuning.MOST_STREAKS * changes
+        and np.sqrt(np.mean(steepness**2)) / size * streaks.fan.count / (4 * np.pi) > tuning.LEAST_STREAK_COUNT
         and np.median(steepness) > tuning.STREAK_SPREAD * np.sqrt(np.mean(steepness**2))
     )
 
@@ -149,7 +152,9 @@ def _fan_of(pictures: np.ndarray) -> Fan:
     weights = _calm_weights(np.square(slopes).sum(0), pictures) * signal
     sums, powers = np.nan_to_num(slopes) * weights, weights * signal
     some = slice(None, None, len(pictures) // 3 + 1)
-    fields = np.concatenate([sums.sum(1, keepdims=True) / (powers.sum(0) + 1e-20), sums[:, some] / (powers[some] + 0.1 * powers.mean())], 1)
+    fields = np.concatenate(
+        [sums.sum(1, keepdims=True) / (powers.sum(0) + 1e-20), sums[:, some] / (powers[some] + 0.1 * powers.mean())], 1
+    )
     fields = blurred(fields, 0.8) - blurred(fields, 4)
     sizes = np.hypot(*fields)
     # Strong dye must not outvote faint streaks.
@@ -162,7 +167,9 @@ def _fan_of(pictures: np.ndarray) -> Fan:
         fan = Fan(shape, *guess)
         bins = fan.bins.ravel() // 2
         counts = np.bincount(bins) + 1e-9
-        return -sum(float((np.bincount(bins, own.ravel()) ** 2 / counts).sum()) for own in fan.across(fields) / fan.stretch)
+        return -sum(
+            float((np.bincount(bins, own.ravel()) ** 2 / counts).sum()) for own in fan.across(fields) / fan.stretch
+        )
 
     # Every slope is square to the line that leads from its place to the sheet's source.
     rows = np.array([*fields, (fields[0] * x + fields[1] * y) / reach]).reshape(3, -1).astype(float)
@@ -171,5 +178,10 @@ def _fan_of(pictures: np.ndarray) -> Fan:
         source = np.linalg.eigh((rows * trust) @ rows.T)[1][:, 0]
         trust = 1 / (0.05 + (source @ rows) ** 2 / (np.square(rows[:2]).sum(0) + 1e-9)) ** 2
     start = np.array([np.arctan2(source[1], source[0]), source[2] / np.hypot(*source[:2]).clip(1e-9)])
-    options = {"initial_simplex": start + np.array([[0, 0], [2, 0], [0, 4]]) / reach, "xatol": 0.15 / reach, "fatol": np.inf, "maxfev": 50}
+    options = {
+        "initial_simplex": start + np.array([[0, 0], [2, 0], [0, 4]]) / reach,
+        "xatol": 0.15 / reach,
+        "fatol": np.inf,
+        "maxfev": 50,
+    }
     return Fan(shape, *optimize.minimize(disorder, start, method="Nelder-Mead", options=options).x)

@@ -17,22 +17,24 @@ ROBUST_ROUNDS = 3
 
 # Flicker
 BLOCK = 6  # within which the dye moves as one
-LEAST_FLICKER, FLICKER_AGREEMENT = 0.001, 0.8  # from frame to frame, and the share of it that the parts must agree on
+LEAST_FLICKER, FLICKER_AGREEMENT = 0.002, 0.8  # from frame to frame, and the share of it that the parts must agree on
 
 # Streaks
 SEGMENTS = 4  # along the rays
 MOST_FAN = 0.7  # by which the rays may draw together, from the picture's middle to its edge
 WIDEST_STREAK = 0.25  # of the picture; wider ones are left to the fit
 LEAST_STREAKS, MOST_STREAKS = 0.002, 0.6  # against the light, and against the dye's own changes
-STREAK_AGREEMENT, STREAK_SPREAD = 0.7, 0.3  # a dye's layer at a wall is straight too, but it is in one place only
+STREAK_AGREEMENT, LEAST_STREAK_COUNT = 0.75, 6  # of the segments; and across the picture
+STREAK_SPREAD = 0.3  # a dye's layer at a wall is straight too, but it is in one place only
 MOST_OFFSET = 0.5  # of the usual light
 
 # Spots and shadows
 SPOT_WIDTH = 1.2
-SHARP, USUAL_SHARPNESS = 5.0, 0.95  # a spot is so much sharper than this quantile of the picture
-LASTING, FLEETING_SHARP = 0.2, 2.0  # the share of the frames that makes it a mark; other spots must be so much sharper
-SURROUND = 3  # of a spot, which is left out with it
+SHARP, USUAL_SHARPNESS = 6.5, 0.95  # a spot is so much sharper than this quantile of the picture
+LASTING, FLEETING_SHARP = 0.2, 1.4  # the share of the frames that makes it a mark; other spots must be so much sharper
+SURROUND = 4  # of a spot, which is left out with it
 MOST_SPOTS, MOST_SPOT_CHANGE = 0.06, 0.3  # of the picture and of its changes. With more, the spots are the dye.
 EDGE, STILL_EDGE = 2.0, 3.0  # a shadow's slope against steep dye, and against its own scatter over time
 LIVELY = 0.4  # how much the dye must change beside it, against its usual change
 LEAST_SHADOW, BLACK_SHADOW = 0.12, 0.25  # the length of its edge against the picture; the gain that leaves no signal
+FAINTEST_SHADOW = 0.1
