@@ -1,7 +1,22 @@
 import pytest
+import small_fits
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
+
+# Parallel workers take whole files in this order, so that none is left alone with a long one at the end.
+LONGEST = ["trust", "paraview_fit", "grid_fit", "physics", "resume", "paraview_window", "examples", "fit_conditions"]
+LONGEST += ["fit", "plugin_install", "grid_course", "model_format", "worker"]
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_networks():
+    small_fits.use(small_fits.SMALL)
 
 
 def short_fit(dimension):

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
+import small_fits
 
 # `report(key, source, time)` records what a source gives; `run_in_paraview` returns the records.
 # `section(name)` marks the printed text for `sections`.
@@ -68,6 +70,14 @@ def program(name):
     return path
 
 
+def small_python(folder):
+    """A program that is this Python, with the tests' small networks."""
+    path = folder / "small-python"
+    path.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", "-X", "utf8", small_fits.__file__])} "$@"\n')
+    path.chmod(0o755)
+    return str(path)
+
+
 def environment(folder):
     """In it ParaView trains with this Python, and keeps its cache and scratch files in the folder."""
     (folder / "scratch").mkdir(exist_ok=True)
@@ -76,7 +86,7 @@ def environment(folder):
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PV_"))},
         "PYTHONPATH": str(folder / "scratch"),
-        "HFM_VTK_PYTHON": sys.executable,
+        "HFM_VTK_PYTHON": small_python(folder),
         "XDG_CACHE_HOME": str(folder / "cache"),
         "TMPDIR": str(folder / "scratch"),
         "OMPI_MCA_ess_singleton_isolated": "1",

@@ -13,7 +13,7 @@ from scipy.interpolate import griddata
 from hfm_vtk.frontends.paraview.install import plugin_path
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-STEPS = 500
+STEPS = 400
 
 
 def run(name, *arguments):
@@ -57,7 +57,7 @@ def test_camera_frames_give_the_flow_the_right_way_up(folder, truth):
 
 
 def test_lift_and_drag_on_a_plate(folder):
-    drag, lift = run("lift_and_drag", folder, 1000)
+    drag, lift = run("lift_and_drag", folder, 700)
     assert drag.mean() == pytest.approx(0.02, rel=0.25)
     assert abs(lift.mean()) < 0.01
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import stirred_dye
 import torch
+from small_fits import as_shipped
 
 import hfm_vtk
 from hfm_vtk.fields.network import Backend, Derivatives, blocks_of, propagate
@@ -19,6 +20,12 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 GPU = "cuda"
 STEPS = 600
+
+
+@pytest.fixture(scope="module", autouse=True)
+def full_size():
+    with as_shipped():
+        yield
 
 
 @pytest.fixture(scope="module")

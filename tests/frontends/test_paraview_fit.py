@@ -28,7 +28,7 @@ def fit_on_clipped(**settings):
 SERIAL = """
 section("first")
 dye = PVDReader(FileName="dye.pvd")
-fit = fit_on(dye, Steps=700)
+fit = fit_on(dye, Steps=500)
 report("first", fit, 0.5)
 
 section("unchanged")
@@ -102,7 +102,7 @@ section("split")
 split = RedistributeDataSet(Input=PVDReader(FileName="cells.pvd"))
 report("split", fit_on(split, ModelFile="split.hfm"), 0.5)
 section("found")
-report("first", fit_on(PVDReader(FileName="dye.pvd"), Steps=700), 0.5)
+report("first", fit_on(PVDReader(FileName="dye.pvd"), Steps=500), 0.5)
 flow = HFMFlow(Input=split, ModelFile="named.hfm")
 report("flow", flow, 0.5)
 report("volume", OpenDataFile("named.hfm"), 0.5)

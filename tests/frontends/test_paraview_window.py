@@ -50,7 +50,7 @@ def test_from_dye_to_flow_in_the_window(tmp_path):
         assert hfm_vtk.load(*tmp_path.glob("scratch/*/*.checkpoint")).record["steps"] > steps
 
         # Another setting: the old flow goes at once, and the right one comes.
-        window.run("fit.Seconds = 0; fit.Steps = 700; view.ViewTime = 0.5; Render()")
+        window.run("fit.Seconds = 0; fit.Steps = 500; view.ViewTime = 0.5; Render()")
         assert np.isnan(window.wait_for(has_status("starting"))["velocity"]).all()
         assert len(trainers(tmp_path)) == 1
         speed = np.linalg.norm(window.wait_for(has_status("Fitted"))["velocity"], axis=1).max()
@@ -66,8 +66,11 @@ def test_from_dye_to_flow_in_the_window(tmp_path):
         window.wait_for(has_status("Fitting"))
         window.run("fit.SMProxy.InvokeCommand('Stop')")
         window.wait_for(lambda state: "Fitting" not in state["status"])
-        window.run("fit.Fields = ['velocity']; fit.ModelFile = 'flow.hfm'; Render()")
+        window.run("fit.Fields = ['velocity']; fit.Density = 1000; Render()")
         assert window.wait_for(has_status("Fitted"))["velocity"] == done["velocity"]
+        window.run("fit.ModelFile = 'flow.hfm'; Render()")
+        window.wait_for(lambda _: (tmp_path / "flow.hfm").exists())
+        assert window.messages().count("HFM Fit: Fitting") == 4  # A new fit would give the same velocity.
 
         # Even a crash leaves nothing behind.
         window.run("fit.SMProxy.InvokeCommand('Resume')")

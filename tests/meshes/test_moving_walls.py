@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import pyvista as pv
 from exact_flows import pools_of
+from small_fits import as_shipped
 from stand_ins import box, circle, snapshots_on
 
 import hfm_vtk
@@ -11,7 +12,7 @@ from hfm_vtk.files.conditions import read_geometry, with_conditions
 from hfm_vtk.files.packed import write_packed
 from hfm_vtk.files.writing import write_series
 from hfm_vtk.synthetic import exact
-from hfm_vtk.training.tuning.networks import SLIP_WEIGHT
+from hfm_vtk.training.tuning import networks
 
 TIMES = np.linspace(0, 1, 11)
 
@@ -49,6 +50,7 @@ def test_a_moving_wall_is_never_taken_for_its_first_step(tmp_path):
         read_geometry(wall, "wall")
 
 
+@as_shipped(networks)
 def test_a_shaken_plate_fixes_the_flow_where_there_is_no_dye(tmp_path):
     flow, plate = exact.over_a_shaken_plate(), pv.Line((-1, 0, 0), (2, 0, 0), resolution=30)
     wall = saved(tmp_path, lambda t: plate.translate((np.sin(4 * t) / 4, 0, 0)), exact.TIMES)
@@ -60,6 +62,6 @@ def test_a_wall_with_slip_stops_only_the_flow_through_it(tmp_path):
     write_packed(tmp_path / "cloud.npz", with_conditions(snapshots_on(box(-1, 1, -1, 1)), slip_wall=circle(0.5)))
     pools = pools_of(hfm_vtk.read(tmp_path / "cloud.npz"))
     wall, (inputs, _, values) = pools.observations[1], pools.tables[1][0].table
-    (t, x, y), values = inputs.T, values / SLIP_WEIGHT
+    (t, x, y), values = inputs.T, values / networks.SLIP_WEIGHT
     assert np.abs(wall.misfit(np.array([-y, x, t]), values.T)).max() < 0.03
     np.testing.assert_allclose(wall.misfit(np.array([x, y, t]), values.T), [x, y], atol=0.03)

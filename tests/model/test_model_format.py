@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import stirred_dye
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
+from small_fits import as_shipped
 
 import hfm_vtk
 
@@ -28,6 +29,7 @@ def test_a_stored_model_gives_its_fields(name):
 
 
 @pytest.mark.parametrize("name", ["format1.hfm.checkpoint", "format3.hfm.checkpoint"])
+@as_shipped()
 def test_a_checkpoint_of_networks_goes_on(tmp_path, name):
     checkpoint = shutil.copy(DATA / name, tmp_path)
     before = hfm_vtk.load(checkpoint).describe()

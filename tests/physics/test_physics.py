@@ -7,12 +7,13 @@ import pytest
 import pyvista as pv
 import stirred_dye
 from cli_runs import FLUID, Shell, save_dye
+from small_fits import as_shipped
 
 import hfm_vtk
 from hfm_vtk.physics.effects import PARAMETERS
 from hfm_vtk.synthetic import exact
 from hfm_vtk.training.networks.trainer import Trainer
-from hfm_vtk.training.tuning import checks
+from hfm_vtk.training.tuning import checks, networks
 
 X, Y = exact.POINTS.T[:2]
 
@@ -57,6 +58,7 @@ def test_the_plates_set_the_pressure():
     assert max(flow.errors(fit(flow, 550).predict)) < 0.05
 
 
+@as_shipped(networks)
 def test_a_drag_is_inferred():
     model = fit(exact.shallow_vortices(), drag="infer")
     assert model.drag == pytest.approx(1, rel=0.1)
@@ -73,6 +75,7 @@ def test_an_unknown_force_drives_the_flow():
     assert curl @ true / (true @ true) == pytest.approx(1, abs=0.2)
 
 
+@as_shipped(networks)
 def test_a_thinning_fluid_has_its_own_pressure_drop_and_wall_stress(tmp_path):
     flow = exact.thinning_channel()
     fit(flow).save(tmp_path / "flow.hfm")

@@ -3,13 +3,14 @@ import pytest
 import torch
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots, pools_of
 from scipy.spatial.transform import Rotation
+from small_fits import as_shipped
 
 import hfm_vtk
 from hfm_vtk.synthetic.spectral import solve_flow
 from hfm_vtk.training.networks.trainer import Trainer
 from hfm_vtk.training.tuning import networks as tuning
 
-STEPS = 700
+STEPS = 550
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,8 @@ def test_a_short_fit_finds_the_flow_and_its_pressure_in_the_users_units(flow):
     snapshots, fluid, (turn, speed) = described(
         flow, length=1e-3, time=60, shift=4e2, turn=(0.4, -0.7, 1.1), start=1.7e9
     )
-    model = hfm_vtk.fit(snapshots, *fluid, steps=STEPS, progress=False)
+    with as_shipped():
+        model = hfm_vtk.fit(snapshots, *fluid, steps=STEPS, progress=False)
     found = [model.predict(snapshots[0].points, time) for time in snapshots.times]
     velocity = [turn.inv().apply(fields["velocity"]) / speed for fields in found]
     assert np.linalg.norm(velocity - flow.velocity) < 0.1 * np.linalg.norm(flow.velocity)
@@ -70,18 +72,18 @@ def test_the_networks_see_the_same_whatever_the_description(flow, description):
 
 
 def test_a_fit_of_a_set_time_finishes():
-    facts = short_fit(steps=None, seconds=4).describe()
+    facts = short_fit(steps=None, seconds=2).describe()
     assert (facts["finished"], facts["done"]) == (True, 1)
     assert facts["expected_error"] > 0
 
 
 def test_a_fit_with_no_budget_finishes(monkeypatch):
-    monkeypatch.setattr(tuning, "DEFAULT_SECONDS", (3, 3))
+    monkeypatch.setattr(tuning, "DEFAULT_SECONDS", (1.5, 1.5))
     assert short_fit(steps=None).describe()["finished"]
 
 
 def short_fit(**options):
-    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 65, "progress": False, **options})
+    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 25, "progress": False, **options})
 
 
 def velocity(model):
@@ -90,7 +92,7 @@ def velocity(model):
 
 def test_the_same_steps_and_seed_give_the_same_model():
     model = short_fit(seed=5, device="cpu")
-    assert model.describe()["steps"] == 65
+    assert model.describe()["steps"] == 25
     assert np.array_equal(velocity(model), velocity(short_fit(seed=5, device="cpu")))
     assert not np.array_equal(velocity(model), velocity(short_fit(seed=6, device="cpu")))
 

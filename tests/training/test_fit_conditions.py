@@ -23,7 +23,7 @@ def error(model, time, velocity):
     return np.linalg.norm(found - velocity) / np.linalg.norm(np.broadcast_to(velocity, found.shape))
 
 
-def fit(snapshots, *fluid, steps=600, **options):
+def fit(snapshots, *fluid, steps=400, **options):
     return hfm_vtk.fit(snapshots, *fluid, steps=steps, progress=False, **options)
 
 

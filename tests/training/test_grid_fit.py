@@ -72,11 +72,12 @@ def test_two_frames_twenty_pixels_apart():
     inner = grid(80, 80)[::5] + 24
     assert np.linalg.norm(flow.velocity(inner, 0), axis=1).max() > 20
     times = np.array([-0.5, 0.5])
-    assert flow.errors(fit(flow.snapshots(grid(128, 128), times)), inner, 0)[0] < 0.04
+    assert flow.errors(fit(flow.snapshots(grid(128, 128), times), steps=150), inner, 0)[0] < 0.04
 
 
 def test_uneven_times():
-    assert FLOW.errors(fit(FLOW.snapshots(PIXELS, np.array([-5, -4.6, -2, -1, 2.5, 3, 5]))), INNER, 0.7)[0] < 0.02
+    snapshots = FLOW.snapshots(PIXELS, np.array([-5, -4.6, -2, -1, 2.5, 3, 5]))
+    assert FLOW.errors(fit(snapshots, steps=150), INNER, 0.7)[0] < 0.02
 
 
 def test_pairs_with_long_pauses_between_them_are_fitted_apart_and_the_pauses_are_unknown():
@@ -142,7 +143,7 @@ def test_tiles_and_windows_join_without_a_seam(monkeypatch):
 def test_three_dimensions():
     flow = Eddies(3, wave=0.2, grain=1.1)
     velocity, pressure = flow.errors(
-        fit(flow.snapshots(grid(30, 28, 28), np.arange(-1.0, 2)), steps=200), grid(7, 7, 7) * 3 + 5, 0
+        fit(flow.snapshots(grid(30, 28, 28), np.arange(-1.0, 2)), steps=120), grid(7, 7, 7) * 3 + 5, 0
     )
     assert velocity < 0.05
     assert pressure < 0.3
@@ -161,18 +162,18 @@ def test_an_unknown_fluid_does_not_spoil_the_flow():
 
 
 @pytest.mark.parametrize(
-    ("dye", "cause"),
+    ("dye", "cause", "steps"),
     [
-        (lambda time: FLOW.dye(PIXELS, 0), "stays in place"),
-        (lambda time: FLOW.dye((PIXELS @ [0.8, 0.6] - time)[:, None] * [1, 0.3], 0), "stripes"),
-        (lambda time: Eddies(seed=time).dye(PIXELS, 0), "far apart"),
+        (lambda time: FLOW.dye(PIXELS, 0), "stays in place", None),
+        (lambda time: FLOW.dye((PIXELS @ [0.8, 0.6] - time)[:, None] * [1, 0.3], 0), "stripes", 150),
+        (lambda time: Eddies(seed=time).dye(PIXELS, 0), "far apart", 150),
     ],
 )
-def test_pictures_that_fit_many_flows_are_refused(dye, cause, tmp_path):
+def test_pictures_that_fit_many_flows_are_refused(dye, cause, steps, tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.002, (2, len(PIXELS)))
     snapshots = hfm_vtk.Snapshots.from_arrays(range(2), PIXELS, [dye(time) + noise[time] for time in range(2)])
     with pytest.raises(hfm_vtk.InputError, match=cause):
-        fit(snapshots, checkpoint=tmp_path / "checkpoint", checkpoint_every=0.5)
+        fit(snapshots, steps=steps, checkpoint=tmp_path / "checkpoint", checkpoint_every=0.5)
     assert not list(tmp_path.iterdir())
 
 

@@ -1,6 +1,7 @@
 """A fit that is stopped, killed or shared between processes loses nothing."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,14 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import small_fits
 from cli_runs import FLUID, Shell, save_dye
 
 import hfm_vtk
 
-FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.3"
-STEPS, ENDLESS = "--steps 300", "--steps 1000000"
+FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.2"
+STEPS, ENDLESS = "--steps 200", "--steps 1000000"
 CHECKPOINT = Path("flow.hfm.checkpoint")
 POINT = [[0.4, 0.6, 0]]
+PROGRAM = [small_fits.__file__, "-m", "hfm_vtk"]
 
 
 @pytest.fixture
@@ -31,7 +34,7 @@ def shell(tmp_path, monkeypatch, capfd):
 @contextmanager
 def running(line, launcher=()):
     """A fit in a process of its own, once it has written a checkpoint."""
-    command = [sys.executable, *launcher, "-m", "hfm_vtk", *line.split()]
+    command = [sys.executable, *launcher, *PROGRAM, *line.split()]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     try:
         while not CHECKPOINT.exists():
@@ -59,14 +62,17 @@ def test_a_killed_fit_resumes_to_the_very_same_model(shell):
     assert not CHECKPOINT.exists()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_fit_leaves_a_usable_model_that_says_so(shell, number):
+def stop_a_fit(number):
     with running(f"{FIT} {ENDLESS}") as process:
         process.send_signal(number)
         assert process.wait() == 130
         printed = process.stderr.read()
     assert "--resume" in printed.splitlines()[-1]
     assert "Traceback" not in printed
+
+
+def test_a_stopped_fit_leaves_a_usable_model_that_says_so(shell):
+    stop_a_fit(signal.SIGTERM)
     assert all(np.isfinite(values).all() for values in fields().values())
     assert "unfinished" in shell.output_of("info flow.hfm")
 
@@ -81,15 +87,12 @@ def test_resuming_a_finished_fit_keeps_it_and_one_never_begun_starts(shell):
     saved = fields()
     assert "finished already" in shell.run(f"{FIT} --steps 20 --resume")[2]
     assert "--start" in shell.refusal_of(f"{FIT} --steps 30 --resume")
-    with running(f"{FIT} {ENDLESS}") as process:
-        process.terminate()
-        assert process.wait() == 130
+    stop_a_fit(signal.SIGINT)
     np.testing.assert_equal(fields(), saved)
 
 
 def test_forgetting_to_resume_loses_nothing_and_a_finished_fit_tidies_up(shell):
-    with running(f"{FIT} {ENDLESS}") as process:
-        process.kill()
+    shutil.copy(Path(__file__).parents[1] / "stored" / "format3.hfm.checkpoint", CHECKPOINT)
     begun, earlier = CHECKPOINT.read_bytes(), Path("flow.hfm.checkpoint.earlier")
     with running(f"{FIT} {ENDLESS}") as process:
         assert earlier.name in process.stderr.readline()
@@ -113,7 +116,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole(shell):
     resource = pytest.importorskip("resource")
     shell.output_of(f"{FIT} --steps 20")
     run = subprocess.run(
-        [sys.executable, "-m", "hfm_vtk", *f"{FIT} --steps 30".split()],
+        [sys.executable, *PROGRAM, *f"{FIT} --steps 30".split()],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
         capture_output=True,
         text=True,
@@ -137,11 +140,11 @@ def test_two_ranks_write_one_model_and_outlive_the_death_of_one(shell, monkeypat
         assert process.wait(120) != 0
     assert not any(Path(f"/proc/{rank}").exists() for rank in ranks)
 
-    command = [sys.executable, *TORCHRUN, "-m", "hfm_vtk", *f"{FIT} {STEPS} --resume".split()]
+    command = [sys.executable, *TORCHRUN, *PROGRAM, *f"{FIT} {STEPS} --resume".split()]
     run = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stderr
     assert run.stderr.count("Wrote flow.hfm") == 1
     assert "afresh" not in run.stderr
     shared = hfm_vtk.load("flow.hfm").describe()
-    assert (shared["processes"], shared["steps"], shared["finished"]) == (2, 300, True)
+    assert (shared["processes"], shared["steps"], shared["finished"]) == (2, 200, True)
     np.testing.assert_allclose(fields()["velocity"], [[1, 0, 0]], atol=0.15)

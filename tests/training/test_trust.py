@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from exact_flows import pools_of, unit_grid
+from small_fits import as_shipped
 
 import hfm_vtk
 from hfm_vtk.synthetic.spectral import solve_flow
+from hfm_vtk.training.tuning import checks
 
 TIMES, POINTS = np.linspace(0, 1, 11), unit_grid(2, 30)
 X, Y = POINTS[:, 0], POINTS[:, 1]
@@ -37,7 +39,8 @@ def rms(values):
 @pytest.fixture(scope="module")
 def clean(flow):
     """In a much shorter fit, the flow is still settling everywhere, and the error's place is lost."""
-    return fit(flow, viscosity=None, diffusivity=None, steps=3000)
+    with as_shipped(checks):
+        return fit(flow, viscosity=None, diffusivity=None, steps=2000)
 
 
 def test_the_uncertainty_has_the_size_and_the_place_of_the_error(flow, clean):
@@ -69,7 +72,7 @@ def test_an_unknown_fluid_is_inferred(flow, clean):
 
 def test_a_diffusivity_too_small_to_see_is_reported_as_a_bound():
     dye = [np.sin(5 * (X - 0.5 * t)) * np.sin(4 * (Y - 0.2 * t)) for t in TIMES]
-    model = hfm_vtk.fit(hfm_vtk.Snapshots.from_arrays(TIMES, POINTS, dye), 0.01, steps=600, progress=False)
+    model = hfm_vtk.fit(hfm_vtk.Snapshots.from_arrays(TIMES, POINTS, dye), 0.01, steps=400, progress=False)
     assert model.describe()["inferred"] == {"diffusivity": "upper bound"}
     assert 0 < model.diffusivity < 0.005
     assert "diffusivity below" in model.summary()
@@ -105,7 +108,7 @@ def noise(time):
 def test_data_that_fits_many_flows_is_refused(dye, cause, tmp_path):
     snapshots = hfm_vtk.Snapshots.from_arrays(TIMES, POINTS, [dye(time) for time in TIMES])
     with pytest.raises(hfm_vtk.InputError, match=f"({cause}).*Record"):
-        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=500, progress=False, checkpoint=tmp_path / "c", checkpoint_every=1)
+        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=400, progress=False, checkpoint=tmp_path / "c", checkpoint_every=0.5)
     assert not list(tmp_path.iterdir())
 
 
