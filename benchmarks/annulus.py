@@ -17,8 +17,7 @@ SCORED = (300, 500, 700, 900, 1100)
 
 
 def read(video: Path, folder: Path) -> hfm_vtk.Snapshots:
-    """The clear water is at full scale, and must not be dropped as saturated."""
-    camera = {"dark_dye": True, "channel": "red", "mask": folder / "mask.png", "binning": 6, "saturation": 256}
+    camera = {"dark_dye": True, "channel": "red", "mask": folder / "mask.png", "binning": 6}
     return hfm_vtk.read(video, pixel_size=PIXEL, dt=INTERVAL, time_range=(9, 38), **camera)
 
 

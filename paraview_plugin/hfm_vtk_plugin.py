@@ -65,7 +65,7 @@ class HFMModelReader(ModelReader):
 # OpenDataFile takes the reader whose name sorts first. Scripts that open a table or a picture must keep ParaView's own.
 @smproxy.reader(
     "Dye snapshots: frames, tables, packed clouds",
-    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv",
+    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv dcm",
     name="zHFMSnapshotReader",
     label="HFM Snapshot Reader",
     support_reload=False,

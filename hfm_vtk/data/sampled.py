@@ -40,22 +40,29 @@ class Sampled:
         clock: Clock = Clock(),  # noqa: B008 (it is frozen)
         steady: bool = False,
         frame: Frame | None = None,
+        stated: Sequence[float | None] | None = None,
     ) -> Sampled:
-        """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages."""
-        store = Store(sample, len(labels))
-        records = survey(store, range(len(labels)))
+        """Read and check the steps `sample(0)`, `sample(1)`..., which `labels` name in messages.
+
+        `stated` are their times as far as they are known without loading, for the clock's stride.
+        """
+        chosen = clock.chosen(stated or [None] * len(labels))
+        if len(chosen) < min(2, len(labels)) and not steady:
+            raise InputError(f"A stride of {clock.stride} leaves one of {len(labels)} snapshots. Give a smaller one.")
+        store, labels = Store(sample, len(chosen)), [labels[step] for step in chosen]
+        records = survey(store, chosen)
         array, stored = (choice and choice.name) or "concentration", [record.time for record in records]
         check_values(records, array, name, steady)
         timed = clock.dt is not None or None not in stored
 
         def identical(first: int, second: int) -> bool:
-            a, b = store[first], store[second]
+            a, b = store[chosen[first]], store[chosen[second]]
             return np.array_equal(a.values, b.values) and np.array_equal(a.coverage.points, b.coverage.points)
 
-        order, times = (Clock(1.0, clock.t0) if steady and not timed else clock).schedule(stored, labels, identical)
+        order, times = (replace(clock, dt=1.0) if steady and not timed else clock).schedule(stored, labels, identical)
         filled = [records[step].samples > 0 for step in order]
-        steps = list(compress(order, filled))
-        records = [records[step] for step in steps]
+        steps = [chosen[step] for step in compress(order, filled)]
+        records = [records[step] for step in compress(order, filled)]
         check_values(records, array, name, steady)
         return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name))
 

@@ -42,6 +42,7 @@ class Snapshots(Sequence[Snapshot]):
     sources: tuple[Path, ...] = ()
     mesh_of: Callable[[int], Any] | None = None  # a step of the source
     from_camera: bool = False  # whether the samples are the pixels of frames
+    outline_of: Callable[[Any], Any] | None = None  # an image in the frames' plane, or for None their mask
 
     @classmethod
     def from_arrays(cls, times: Any, points: Any, concentration: Any, *, steady: bool = False) -> Snapshots:
@@ -116,7 +117,10 @@ class Snapshots(Sequence[Snapshot]):
             region = Region.from_arrays(
                 {**stored, "times": self.times, "shape_at_step": stored["shape_at_step"][steps]}
             )
-        retimed = tuple(own.retimed(stored["times"][steps], self.times) for own in known)
+        old = stored["times"][steps]
+        if old.max() < stored["times"].max():  # A stride may end early.
+            known = [part for own in known if len((part := own.between(-np.inf, old.max())).points)]
+        retimed = tuple(own.retimed(old, self.times) for own in known)
         return replace(self, domain=region, known=retimed, steady=self.steady or region.steady)
 
     def with_changing_dye(self) -> Snapshots:
@@ -159,6 +163,15 @@ class Snapshots(Sequence[Snapshot]):
         if self.mesh_of is None:
             raise InputError("Snapshots made from arrays have no mesh. Use model.predict on their points.")
         return self.mesh_of(self.samples.steps[step])
+
+    def outline(self, image: Any = None) -> Any:
+        """The outline of the frames' mask, or of another image of their size, as a mesh of lines."""
+        if self.outline_of is None:
+            raise InputError(
+                "A mask's outline needs the camera's frames, and this input has none. Give the wall as a mesh. "
+                "For a packed file, give --mask and --wall mask to `pack`."
+            )
+        return self.outline_of(image)
 
     def describe(self) -> dict[str, Any]:
         """What was read, ready for JSON."""

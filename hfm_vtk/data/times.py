@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,27 @@ from ..core.errors import InputError
 
 @dataclass(frozen=True)
 class Clock:
-    """The user's `dt` and `t0`, which override the stored times."""
+    """The user's `dt` and `t0`, which override the stored times, and the `stride` from one kept step to the next."""
 
     dt: float | None = None
     t0: float | None = None
+    stride: int = 1
 
     def __post_init__(self) -> None:
         if self.dt is not None and not (isinstance(self.dt, Real) and 0 < self.dt < math.inf):
             raise InputError(f"dt is {self.dt!r}. Give the time between snapshots as a positive number.")
         if self.t0 is not None and not (isinstance(self.t0, Real) and math.isfinite(self.t0)):
             raise InputError(f"t0 is {self.t0!r}. Give the time of the first snapshot as a finite number.")
+        if not (isinstance(self.stride, Integral) and self.stride > 0):
+            raise InputError(f"stride is {self.stride!r}. Give a whole number, such as 2 for every second snapshot.")
+
+    def chosen(self, stated: Sequence[float | None]) -> list[int]:
+        """The steps that the stride keeps: by their times if those are known before loading, or else by place."""
+        times = sorted({time for time in stated if time is not None and math.isfinite(time)})
+        if self.stride == 1 or None in stated or len(times) < 2:
+            return list(range(0, len(stated), self.stride))
+        kept = set(times[:: self.stride])
+        return [step for step, time in enumerate(stated) if time in kept]
 
     def schedule(
         self, stored: Sequence[float | None], labels: Sequence[str], identical: Callable[[int, int], bool]
@@ -39,7 +50,7 @@ class Clock:
             times = np.array([stored[step] for step in order], float)
             times = times if self.t0 is None else times - times[0] + self.t0
         else:
-            times = (self.t0 or 0.0) + self.dt * np.arange(len(order), dtype=float)
+            times = (self.t0 or 0.0) + self.dt * self.stride * np.arange(len(order), dtype=float)
         if (np.diff(times) <= 0).any():
             raise InputError(f"The time step is lost in rounding beside t0 = {self.t0:g}. Give a t0 nearer to 0.")
         return order, times

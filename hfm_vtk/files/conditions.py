@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -14,8 +15,12 @@ from ..data.snapshots import Snapshots
 from ..geometry.cuts import shape_within, shape_within_bounds, time_range_in
 from ..geometry.region import Region, Shape
 from .in_memory import is_mesh
-from .sources import read_meshes
+from .readers import format_of
+from .sources import read_meshes, read_outline
 from .velocities import open_velocities, read_velocities
+
+MASK = "mask"  # as a wall, the outline of the frames' mask
+_MASK_REACH = 2  # spacings of the grid: a block of pixels that touches the mask leaves the region whole
 
 
 def with_conditions(
@@ -39,10 +44,10 @@ def with_conditions(
         shape, label, sources = _read_cut(region, snapshots.region)
         snapshots = _knowing(snapshots.within(shape, label), [], sources)
     if wall is not None:
-        walls, sources = _read_walls(wall, snapshots.region)
+        walls, sources = _read_walls(wall, snapshots)
         snapshots = _knowing(snapshots, [own._replace(normals=None) for own in walls], sources)
     if slip_wall is not None:
-        snapshots = _knowing(snapshots, *_read_walls(slip_wall, snapshots.region))
+        snapshots = _knowing(snapshots, *_read_walls(slip_wall, snapshots))
     for source in [] if velocity is None else velocity if isinstance(velocity, (list, tuple)) else [velocity]:
         series, label = open_velocities(source)
         measured = read_velocities(series, label, velocity_array, snapshots.region)
@@ -61,12 +66,41 @@ class _Geometry(NamedTuple):
     sources: tuple[Path, ...]
 
 
-def _read_walls(source: Any, region: Region) -> tuple[list[KnownVelocity], tuple[Path, ...]]:
+def _read_walls(source: Any, snapshots: Snapshots) -> tuple[list[KnownVelocity], tuple[Path, ...]]:
     from ..meshes.moving_walls import moving_wall, wall_at_rest
 
-    at_rest, moving, label, sources = _geometry(source, "wall")
-    known = [] if at_rest is None else [wall_at_rest(at_rest, region, label)]
-    return known + [moving_wall(series, region, label) for series in moving], sources
+    region, given = snapshots.region, source if isinstance(source, (list, tuple)) else [source]
+    images, others = [own for own in given if _is_image(own)], [own for own in given if not _is_image(own)]
+    known, files = [], tuple(Path(image) for image in images if image != MASK)
+    for image in images:
+        outline = snapshots.outline(None if image == MASK else image)
+        spacing = region.size(region.time_span[0]) / snapshots.counts[0] ** 0.5
+        known.append(wall_at_rest(outline, region, "The mask's outline", _MASK_REACH * spacing))
+    if images and not others:
+        return known, files
+    at_rest, moving, label, sources = _geometry(others, "wall")
+    known += [] if at_rest is None else [wall_at_rest(at_rest, region, label)]
+    return known + [moving_wall(series, region, label) for series in moving], files + sources
+
+
+def _is_image(source: Any) -> bool:
+    if not isinstance(source, (str, os.PathLike)):
+        return False
+    return (format_of(Path(source)) or "").startswith("images.") or source == MASK
+
+
+def read_wall(sources: Sequence[str], **placing: Any) -> tuple[Any, str, tuple[Path, ...]]:
+    """As `read_geometry`, where a file may be the image of a mask. `placing` gives its pixels their coordinates."""
+    images = [source for source in sources if _is_image(source)]
+    if MASK in images:
+        raise InputError(
+            "A model does not hold its mask. Give the image as --wall, with --pixel-size or --calibration."
+        )
+    if not images and (given := [name for name, value in placing.items() if value is not None]):
+        raise InputError(f"The wall has coordinates of its own. Leave out --{given[0].replace('_', '-')}.")
+    parts = [read_outline(source, **placing) if source in images else source for source in sources]
+    mesh, label, files = read_geometry(parts, "wall")
+    return mesh, label, (*files, *map(Path, images))
 
 
 def read_geometry(source: Any, name: str) -> tuple[Any, str, tuple[Path, ...]]:

@@ -35,6 +35,7 @@ def read(
     array: str | None = None,
     dt: float | None = None,
     t0: float | None = None,
+    stride: int | None = None,
     pixel_size: float | None = None,
     times: Sequence[float] | np.ndarray | None = None,
     columns: Any = None,
@@ -44,6 +45,9 @@ def read(
     binning: int | None = None,
     mask: Any = None,
     saturation: float | None = None,
+    flat_field: Any = None,
+    calibration: Any = None,
+    target_spacing: float | None = None,
     wall: Any = None,
     slip_wall: Any = None,
     velocity: Any = None,
@@ -61,6 +65,7 @@ def read(
         array: The concentration's name. By default the only scalar, or the only one with a usual name.
         dt: The time between snapshots, in place of any stored times.
         t0: The time of the first snapshot.
+        stride: Keeps one snapshot in so many. `dt` and `times` stay those of the source.
         pixel_size: The distance between pixels, for camera images only.
         times: One time for each mesh or file, in place of any stored times.
         columns: For tables and array files, which is which: "x=Pos X,time=3" or such a dict, or all as "t,x,y,c".
@@ -70,8 +75,12 @@ def read(
         binning: The side of the blocks of pixels to average.
         mask: An image or an array, white or true where there is fluid.
         saturation: The count from which pixels are dropped, where it is not a sensor's full scale.
+        flat_field: Frames of even dye or of an even screen, as files or an array. It is divided out.
+        calibration: Undoes perspective and the lens, and gives the scale: rows of column, row, x, y as a table or an
+            array, or a picture of a chequerboard or of dots.
+        target_spacing: In such a picture, the side of a square or the distance between dots.
         wall: A no-slip wall as a mesh, a file or a list of them: a surface, or a curve in 2D.
-            A series of meshes with times is a wall that moves.
+            A series of meshes with times is a wall that moves. "mask" is the outline of the mask.
         slip_wall: Likewise, one that the fluid slides along but does not cross.
         velocity: Measured velocities as a file, a mesh, a dict of arrays or a list of them.
         velocity_array: Their array, or components as in "u,v", if the names are unusual.
@@ -79,8 +88,19 @@ def read(
         time_range: The first and last time to keep.
         steady: Whether the flow does not change. Then one snapshot is enough, and times are not needed.
     """
-    clock = Clock(dt, t0)
-    camera = Camera(pixel_size, channel, background, bool(dark_dye), binning, mask, saturation)
+    clock = Clock(dt, t0, 1 if stride is None else stride)
+    camera = Camera(
+        pixel_size,
+        channel,
+        background,
+        bool(dark_dye),
+        binning,
+        mask,
+        saturation,
+        flat_field,
+        calibration,
+        target_spacing,
+    )
     conditions: dict[str, Any] = {
         "wall": wall,
         "slip_wall": slip_wall,
@@ -109,11 +129,12 @@ def read(
     sampler = _Sampler(steps, choice)
     stored, steady = series.region, bool(steady or (series.region and series.region.steady))
     labels, frame = [step.label for step in steps], stored.frame if stored else None
-    samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame)
+    samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame, [step.time for step in steps])
     snapshots = Snapshots(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,
         from_camera=series.from_camera,
+        outline_of=series.outline_of,
         steady=steady,
         has_scalar=series.has_scalar,
         sources=tuple(dict.fromkeys(series.sources)),

@@ -17,13 +17,22 @@ if TYPE_CHECKING:
     from .mesh_series import MeshSeries
 
 
-def read_meshes(source: Any, *, columns: Any = None, pixel_size: float | None = None) -> MeshSeries:
-    """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays."""
+def read_meshes(source: Any, *, columns: Any = None, **placing: Any) -> MeshSeries:
+    """The meshes of any input that `read` takes, or of a single mesh file, with all their arrays.
+
+    `placing` are the options that give frames their coordinates, such as `pixel_size`.
+    """
     from .mesh_series import MeshSeries
 
     with naming_columns(columns):
         series, name = open_source(source)
-    return MeshSeries(Camera(pixel_size).develop(series, name))
+    return MeshSeries(Camera(**placing).develop(series, name, as_dye=False))
+
+
+def read_outline(image: str | os.PathLike[str], **placing: Any) -> Any:
+    """The outline of a mask, with no frames at hand."""
+    outline_of = Camera(**placing).develop(*open_source(image), as_dye=False).outline_of
+    return outline_of and outline_of(image)
 
 
 def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:

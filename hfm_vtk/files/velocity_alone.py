@@ -85,7 +85,8 @@ class _Speeds:
 
 def read_velocity_alone(series: Series, label: str, array: str | None, clock: Clock, steady: bool) -> Snapshots:
     speeds = _Speeds(series.steps, array)
-    samples = Sampled.of(speeds, [step.label for step in series.steps], label, ArrayChoice("speed"), clock, steady)
+    labels, stated = [step.label for step in series.steps], [step.time for step in series.steps]
+    samples = Sampled.of(speeds, labels, label, ArrayChoice("speed"), clock, steady, stated=stated)
     snapshots = Snapshots(samples, steady=steady, has_scalar=False, mesh_of=partial(_mesh, series.steps))
     found = (speeds.noted.pop(step)._replace(time=time) for step, time in zip(samples.steps, samples.times.tolist()))
     known = known_velocity(found, len(samples.steps), label, samples.extent)

@@ -49,10 +49,20 @@ class Patches(NamedTuple):
         return Patches(*(array[rows] for array in self))
 
 
-def wetted_patches(wall: Wall, region: Region, count: int, times: Iterable[float]) -> Patches:
-    """Spread evenly by area over the part of the wall that is in or at the edge of the region at any of these times."""
+def wetted_patches(wall: Wall, region: Region, count: int, times: Iterable[float], reach: float = 0) -> Patches:
+    """Spread evenly by area over the part of the wall that is in or at the edge of the region at any of these times.
+
+    `reach` is a further distance by which the wall may miss the region.
+    """
     patches = patches_of(wall, region, count)
-    patches = patches.take(np.any([wetted(patches, region, time) for time in times], axis=0))
+
+    def borders(time: float) -> np.ndarray:
+        found = wetted(patches, region, time)
+        for step in (-reach, -reach / 2, reach / 2, reach) if reach else ():
+            found |= region.contains(patches.points + step * patches.normals, time, margin=False)
+        return found
+
+    patches = patches.take(np.any([borders(time) for time in times], axis=0))
     if not len(patches.points):
         return patches
     # Every facet has a patch, however small it is, so the small ones are thinned.

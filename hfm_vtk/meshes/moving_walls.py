@@ -24,9 +24,10 @@ def moves(series: Any) -> bool:
     return series.times is not None and any(not np.array_equal(_points(mesh), first) for mesh in series)
 
 
-def wall_at_rest(mesh: Any, region: Region, label: str) -> KnownVelocity:
+def wall_at_rest(mesh: Any, region: Region, label: str, reach: float = 0) -> KnownVelocity:
     times = region.times_of_shapes[:: len(region.times_of_shapes) // 5 + 1]
-    patches = wetted_patches(wall_of(mesh, region, label), region, _POINTS_AT_REST[region.frame.dimension], times)
+    wall, count = wall_of(mesh, region, label), _POINTS_AT_REST[region.frame.dimension]
+    patches = wetted_patches(wall, region, count, times, reach)
     check_wetted(patches, region, label)
     return KnownVelocity(patches.points, None, np.zeros_like(patches.points), patches.normals)
 

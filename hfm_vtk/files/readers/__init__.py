@@ -70,6 +70,7 @@ class Series(NamedTuple):
     has_scalar: bool = True  # and if its values are only the speed of measured velocities.
     known: Sequence[KnownVelocity] = ()  # Only where the file stores them.
     from_camera: bool = False
+    outline_of: Callable[[Any], Any] | None = None  # For frames: the outline of an image, or for None of their mask.
 
 
 def format_of(path: Path) -> str | None:

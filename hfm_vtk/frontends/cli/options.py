@@ -64,11 +64,21 @@ def _files(text: str) -> dict[str, Any]:
 
 
 NUMBERS = NumberList()
-WALL = _files("A no-slip wall: a surface, or a curve in 2D. A series of meshes moves. May be repeated.")
+WALL = _files(
+    "A no-slip wall: a surface, a curve in 2D, or the outline of a mask. A series of meshes moves. May be repeated."
+)
 DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
 
-_placing = {
+_scale = {
     "pixel_size": described(float, "The distance between the pixels of an image."),
+    "calibration": described(
+        str, "In its place, a table of column,row,x,y or a picture of a chequerboard or of dots.", metavar="FILE"
+    ),
+    "target_spacing": described(float, "In that picture, the side of a square or the distance between dots."),
+}
+scale_options = option_group("scale", **_scale)
+_placing = {
+    **_scale,
     "columns": described(str, "A table's columns: x=NAME,y=NAME,time=NAME, or all in order: t,x,y,c.", metavar="NAMES"),
 }
 placing_options = option_group("placing", **_placing)
@@ -78,14 +88,16 @@ reading_options = option_group(
     array=described(str, "The array that holds the concentration, if it is not obvious.", metavar="NAME"),
     dt=described(float, "The time between snapshots, for files that hold no times."),
     t0=described(float, "The time of the first snapshot, with --dt.  [default: 0]"),
+    stride=described(int, "Keep every Nth snapshot. --dt stays the time between those of the file.", metavar="N"),
     **_placing,
     channel=described(str, "Of colour frames: red, green, blue, or a number.  [default: their mean]", metavar="NAME"),
     background=described(str, "An image, stack or video without dye.", metavar="FILE"),
+    flat_field=described(str, "An image of even dye or of an even screen, to divide by.", metavar="FILE"),
     dark_dye=described(bool, "The dye absorbs light, on a bright ground.", is_flag=True),
     binning=described(int, "Average blocks of N x N pixels.", metavar="N"),
     mask=described(str, "An image that is white where there is fluid.", metavar="FILE"),
     saturation=described(float, "Drop pixels from this count up.  [default: where the sensor clips]", metavar="COUNT"),
-    wall=WALL,
+    wall=WALL | {"metavar": "FILE|mask"},
     slip_wall=_files("A wall that the fluid slides along, as at the rim of a thin layer. May be repeated."),
     velocity=_files("Measured velocities, at any points and times. They will do without an INPUT. May be repeated."),
     velocity_array=described(str, "Their vector, or components as in u,v.  [default: a usual name]", metavar="NAME"),

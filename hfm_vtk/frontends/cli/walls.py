@@ -20,6 +20,7 @@ wall_option = click.option("--wall", "walls", required=True, **options.WALL)
 @click.command()
 @options.model_argument
 @wall_option
+@options.scale_options
 @options.output_option("The table of forces, such as forces.csv.")
 @options.times_option("The times to write, in the data's units.  [default: the snapshots' times]")
 @options.pressure_options
@@ -33,6 +34,7 @@ wall_option = click.option("--wall", "walls", required=True, **options.WALL)
 def forces(
     model_file: Path,
     walls: list[str],
+    scale: dict[str, Any],
     output: Path,
     times: list[float] | None,
     pressure: dict[str, Any],
@@ -44,13 +46,13 @@ def forces(
     """
     import numpy as np
 
-    from ...files.conditions import read_geometry
+    from ...files.conditions import read_wall
     from ...model.walls import forces_on
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output} cannot hold a table of forces. Give a name that ends in .csv.")
     model = hfm_vtk.load(model_file).with_pressure(**pressure)
-    mesh, label, sources = read_geometry(walls, "wall")
+    mesh, label, sources = read_wall(walls, **scale)
     check_writable(output, [model_file, *sources])
     found = forces_on(model, mesh, sorted(set(times or model.times)), label)
     columns = found.columns(**reference)
@@ -62,24 +64,30 @@ def forces(
 @click.command()
 @options.model_argument
 @wall_option
+@options.scale_options
 @options.output_option("The wall with its averages: .vtu, .pvd, .vtkhdf, .xdmf, .npz or .csv.")
 @click.option(
     "--time-range", **described(NUMBERS, "The span to average over, such as a cycle.  [default: all]", metavar="T1,T2")
 )
 @click.option("--density", **options.DENSITY)
 def shear(
-    model_file: Path, walls: list[str], output: Path, time_range: list[float] | None, density: float | None
+    model_file: Path,
+    walls: list[str],
+    scale: dict[str, Any],
+    output: Path,
+    time_range: list[float] | None,
+    density: float | None,
 ) -> None:
     """Write the time-averaged wall shear stress and the oscillatory shear index.
 
     For the stress at each time, use `predict --mesh WALL --fields wall_shear_stress`.
     """
-    from ...files.conditions import read_geometry
+    from ...files.conditions import read_wall
     from ...files.writing import check_output, write_series
     from ...model.walls import average_shear
 
     model = hfm_vtk.load(model_file).with_pressure(density)
-    mesh, label, sources = read_geometry(walls, "wall")
+    mesh, label, sources = read_wall(walls, **scale)
     inputs = [model_file, *sources]
     check_output(output, inputs, [mesh], 1)
     averaged = average_shear(model, mesh, time_range, label)

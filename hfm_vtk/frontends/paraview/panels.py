@@ -41,9 +41,19 @@ _TIME_STEP = Setting(
 _STEADY = Setting("Steady", False, "The flow does not change over time. Then one snapshot is enough.", advanced=True)
 _CAMERA = (
     Setting("Pixel Size", 0.0, "The distance between pixels, in the length unit that the results should have."),
+    Setting(
+        "Calibration",
+        "",
+        "In place of Pixel Size, a table of column, row, x and y, or a picture of a chequerboard or of dots.",
+        inner=file_chooser("csv tsv txt png tif tiff jpg jpeg bmp", "Point pairs or target"),
+    ),
+    Setting("Target Spacing", 0.0, "In the calibration's picture, the side of a square or the distance between dots."),
     Setting("Dark Dye", False, "The dye absorbs light, so that more of it is darker."),
     Setting("Background", "", "A picture without dye.", inner=_PICTURE),
+    Setting("Flat Field", "", "A picture of even dye or of an even screen.", advanced=True, inner=_PICTURE),
     Setting("Mask", "", "A picture that is white where there is fluid.", inner=_PICTURE),
+    Setting("Wall", "", "Type mask, and HFM Fit takes the mask's outline as a no-slip wall.", advanced=True),
+    Setting("Slip Wall", "", "Likewise, as a wall that the fluid slides along.", advanced=True),
     Setting("Channel", "", "red, green, blue, grey or a channel's number. If blank, grey.", advanced=True),
     Setting("Binning", 1, "Average blocks of this many pixels a side.", advanced=True),
     Setting("Saturation", 0.0, "The count at which pixels clip. 0 finds it from the frames.", advanced=True),
@@ -52,7 +62,13 @@ _TABLE = (
     Setting("Array", "", "The column that holds the concentration, if it is not obvious."),
     Setting("Columns", "", "Unusual names of coordinates and time, as in x=NAME,y=NAME,time=NAME.", advanced=True),
 )
-_CLOCK = (_TIME_STEP, Setting("First Time", 0.0, "The time of the first snapshot.", "t0", advanced=True), _STEADY)
+_STRIDE = Setting("Stride", 1, "Keep one snapshot in so many. Time Step stays that of the file.", advanced=True)
+_CLOCK = (
+    _TIME_STEP,
+    _STRIDE,
+    Setting("First Time", 0.0, "The time of the first snapshot.", "t0", advanced=True),
+    _STEADY,
+)
 _SLIP = Setting("Slip", False, "The fluid slides along the wall, as at the rim of a thin layer.", advanced=True)
 _VELOCITY = Setting(
     "Velocity Array",

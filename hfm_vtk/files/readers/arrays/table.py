@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import warnings
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -31,13 +32,26 @@ def open_text(path: Path) -> IO[str]:
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
-def open_series(path: Path) -> Series:
+def _dialect_of(path: Path) -> Dialect:
     try:
         with open_text(path) as text:
             head = list(islice(iter(partial(text.readline, _LONGEST_LINE), ""), _HEAD_LINES))
-        dialect = find_dialect([line.rstrip("\n") for line in head], str(path))
+        return find_dialect([line.rstrip("\n") for line in head], str(path))
     except csv.Error as error:
         raise damaged(path, error) from error
+
+
+def read_columns(path: Path, usual: Sequence[str]) -> dict[str, np.ndarray]:
+    """A table that holds no samples. Without a header, it has the `usual` columns."""
+    dialect = _dialect_of(path)
+    names = dialect.names or list(usual)
+    if len(names) != dialect.width or len(set(filter(None, names))) < sum(map(bool, names)):
+        raise InputError(f"{path} does not tell its {dialect.width} columns apart. Head them {', '.join(usual)}.")
+    return _columns(path, dialect, names)
+
+
+def open_series(path: Path) -> Series:
+    dialect = _dialect_of(path)
     names = column_names().of_table(dialect.names, dialect.width, str(path))
 
     def arranged() -> Arrangement:

@@ -28,6 +28,9 @@ class Picture:
     rate: float | None = None  # The frames a second that the file states.
     annotated: bool = False  # Whether the file says that a patient's details are written in the pixels.
 
+    def first_layer(self) -> np.ndarray:
+        return next(iter(self.layers.values()))()
+
     def __call__(self) -> NoReturn:
         raise InputError(f"{self.path} is an image, which has no coordinates. Give pixel_size= or --pixel-size.")
 
