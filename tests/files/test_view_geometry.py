@@ -11,7 +11,7 @@ from pydicom import Dataset, encaps, uid
 
 from hfm_vtk import InputError, read
 from hfm_vtk.files.packed import write_packed
-from hfm_vtk.files.view_geometry import geometry_of
+from hfm_vtk.files.views.geometry import geometry_of
 
 DYE = np.random.default_rng(0).uniform(0, 1, (4, 10, 12)) * (np.arange(4) > 0)[:, None, None]
 COUNTS = np.rint(3000 * np.exp(-DYE)).astype("u2")

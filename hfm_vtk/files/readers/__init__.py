@@ -74,6 +74,7 @@ class Series(NamedTuple):
     from_camera: bool = False
     views: Sequence[View] = ()  # Only a packed cloud has these,
     axis: Axis | None = None  # and their axis.
+    outline_of: Callable[[Any], Any] | None = None  # For frames: the outline of an image, or for None of their mask.
 
 
 def format_of(path: Path) -> str | None:

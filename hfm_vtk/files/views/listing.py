@@ -16,8 +16,8 @@ from ...data.times import Clock
 from ...geometry.rays import project, rays_of
 from ..conditions import read_region_in_space
 from ..readers import beside
-from ..view_geometry import GEOMETRY_KEYS, geometry_of
 from .axisymmetric import axis_of_region, without_swirl
+from .geometry import GEOMETRY_KEYS, geometry_of
 from .pictures import Film, film_of, view_of
 from .schlieren import film_of_displacements
 from .tomography import snapshots_of_views
@@ -41,7 +41,7 @@ def read_views(
         own["t0"], own["dark_dye"] = entry.get("t0", own["t0"]), bool(own["dark_dye"] or cameras[-1].absorbing)
         if "displacements" in entry:
             sources.append(beside(path, entry["displacements"]))
-            films.append(film_of_displacements(str(sources[-1]), Clock(own["dt"], own["t0"])))
+            films.append(film_of_displacements(str(sources[-1]), Clock(own["dt"], own["t0"], own["stride"] or 1)))
         else:
             flat = read(_named(path, entry["frames"]), **{**own, "pixel_size": 1, "binning": None})
             films.append(film_of(flat, own["dark_dye"], own["binning"]))

@@ -15,7 +15,8 @@ def film_of_displacements(path: str, clock: Clock) -> Film:
     """From vectors on a grid, as PIV software writes them: x is the column, y the row, and v points down."""
     series, _ = open_velocities(path)
     found = [own for step in series.steps for own in measurements(step.load(), step, None)]
-    order, times = clock.schedule([own.time for own in found], [step.label for step in series.steps], lambda *_: False)
+    found = [found[step] for step in clock.chosen([own.time for own in found])]
+    order, times = clock.schedule([own.time for own in found], [f"A step of {path}"] * len(found), lambda *_: False)
     columns, rows = (np.unique(np.concatenate([own.points[:, axis] for own in found])) for axis in (0, 1))
     if min(len(columns), len(rows)) < 4 or len(columns) * len(rows) > 4 * max(len(own.points) for own in found):
         raise InputError(f"The displacements in {path} are not on a grid. Give one, with x and y in pixels.")

@@ -10,13 +10,13 @@ import torch
 
 from ...physics.declarations import State
 from ..networks.trainer import Trainer
-from ..tuning.checks import LOOKS
+from ..tuning import checks
 
 
 def inspect(trainer: Trainer) -> dict[str, Any]:
     """Ready for JSON."""
     generator = torch.Generator(trainer.device.place).manual_seed(0)
-    measures, states = zip(*(trainer.look(generator) for _ in range(LOOKS)))
+    measures, states = zip(*(trainer.look(generator) for _ in range(checks.LOOKS)))
     facts = {"measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist()))}
     return facts | trainer.parameters.found() | (_of_the_dye(states) if "dye" in trainer.networks else {})
 

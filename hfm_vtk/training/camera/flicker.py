@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -12,7 +14,7 @@ from .reel import block_sums, blurred, slopes_of
 
 def flicker_of(pictures: np.ndarray) -> tuple[np.ndarray, float] | None:
     """The logarithm of each picture's gain, and the value that no gain changes. None if the light is steady."""
-    sums = np.array([_unexplained(*pair) for pair in zip(pictures, pictures[1:])])
+    sums = np.array([_unexplained(*pair) for pair in pairwise(pictures)])
     (across, up), usual = sums.shape[-2:], float(np.nanmean(pictures))
     quarters = (2 * (np.arange(across)[:, None] >= across / 2) + (np.arange(up) >= up / 2)).ravel() == np.c_[:4]
     sums = sums.reshape(*sums.shape[:3], -1)
@@ -40,7 +42,7 @@ def flicker_of(pictures: np.ndarray) -> tuple[np.ndarray, float] | None:
 
 
 def offset_from(normal: np.ndarray, usual: float) -> float:
-    """From the products of (gain × light, gain, change): the light at which a change of gain changes nothing."""
+    """From the products of (gain times light, gain, change): the light at which a change of gain changes nothing."""
     slope, constant = np.linalg.lstsq(*np.hsplit(np.nan_to_num(normal[:2]), [2]), rcond=1e-12)[0].ravel()
     return float(np.clip(-constant / (slope + 1e-300), *np.multiply([-1, 1], tuning.MOST_OFFSET * abs(usual))))
 

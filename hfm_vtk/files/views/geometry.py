@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.errors import InputError
-from .readers import format_of
+from ...core.errors import InputError
+from ..readers import format_of
 
 # What OpenCV's samples and the usual scripts call each part in their files, without case and underscores.
 _SPELLINGS = {
@@ -37,7 +37,7 @@ def geometry_of(entry: Mapping[str, Any], folder: Path, label: str) -> ViewGeome
     if absorbing is not None and not isinstance(absorbing, bool):
         raise InputError(f'"absorbing" of {label} is {absorbing!r}. Give true or false.')
     if dicom:
-        from .readers.images import c_arm
+        from ..readers.images import c_arm
 
         absorbing = True if absorbing is None and c_arm.is_x_ray(dicom) else absorbing
         if not given:
