@@ -20,7 +20,7 @@ ALLOWED = {
     "data": {"core", "geometry", "numpy"},
     "fields": {"core", "geometry", "numpy"},
     "physics": {"core", "fields"},
-    "observations": {"core", "data", "fields", "numpy"},
+    "observations": {"core", "geometry", "data", "fields", "numpy"},
     "meshes": {"core", "geometry", "data", "numpy", "vtkmodules"},
     "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy"},
     "training": {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .buoyancy import BUOYANCY
+from .crossing import CROSSING
 from .forcing import FORCING
 from .lighting import LIGHTING
 from .navier_stokes import NAVIER_STOKES
@@ -24,6 +25,7 @@ EFFECTS = (
     SHEAR_THINNING,
     SOURCES,
     DECAY,
+    CROSSING,
 )
 PARAMETERS = {own.name: own for effect in (NAVIER_STOKES, *EFFECTS) for own in effect.parameters}  # the viscosity first
 # Giving one of these turns its effect on. Any other is inferred if it is left out.

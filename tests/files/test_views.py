@@ -5,9 +5,9 @@ import pytest
 import pyvista as pv
 import seen_through as seen
 import tifffile
+from exact_flows import pools_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stand_ins import pools_of
 
 import hfm_vtk
 from hfm_vtk.files.conditions import read_region_in_space
@@ -121,7 +121,7 @@ def test_one_view_of_a_round_pipe_gives_its_flow_rate():
     snapshots = hfm_vtk.read(frames, pixel_size=1, dt=1, mask=mask, wall="mask", axisymmetric=True)
     along = np.array([np.cos(0.1), -np.sin(0.1), 0])
     assert abs(snapshots.axis.direction @ along) > np.cos(0.01)
-    model = hfm_vtk.fit(snapshots, 5, 0, steps=500, progress=False)
+    model = hfm_vtk.fit(snapshots, 5, 0, steps=900, progress=False)
     points = model.region.quadrature(6)
     points = points[np.abs(points[:, 0] - 32) < 20]
     assert np.mean(model.predict(points, 6)["velocity"] @ along) == pytest.approx(0.8, rel=0.08)

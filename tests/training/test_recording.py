@@ -56,7 +56,6 @@ def test_clean_frames_are_left_as_they_are():
         (streaks(0.1), "fixed streaks", 0.15),
         (streaks(1.9), "fixed streaks", 0.15),
         (streaks(0.6, drift=0.2), "wandering streaks", 0.35),
-        (1 - 0.5 * (np.abs(ROW - 0.2 * COLUMN - 30) < 14), "shadows", 0.1),
     ],
 )
 def test_uneven_light_is_taken_out_above_a_dark_offset(gain, word, left):
@@ -65,6 +64,13 @@ def test_uneven_light_is_taken_out_above_a_dark_offset(gain, word, left):
     assert word in words
     assert roughness(frames) < left * roughness(recorded)
     assert np.nanstd(frames - clean()) < 2.5 * left * np.std(recorded - clean())
+
+
+def test_a_shadow_is_lifted_and_its_edges_are_left_out():
+    frames, words, _ = restored(clean() * (1 - 0.5 * (np.abs(ROW - 0.2 * COLUMN - 30) < 14)))
+    assert "shadows" in words
+    assert np.isnan(frames).mean() < 0.17
+    assert np.nanstd(frames / clean()) < 0.05
 
 
 def test_dark_dye_loses_its_flicker_too():

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from ...core.errors import InputError
 from ...data.cloud import Cloud, Column
@@ -22,7 +22,7 @@ from ...geometry.axis import Axis
 from ...geometry.region import Region
 
 _CELLS, _MOST_GRID = 30_000, 400_000  # in the fluid, and in the box around it
-_POINTS_A_RAY = 48
+_PIXELS_A_CELL, _POINTS_A_RAY = 1.2, 48
 _SWEEPS, _GAIN_SWEEPS = 4, 30  # over all views
 _LEAST_BLANK = 0.05  # the share of rays that must miss the fluid, for them to show what no dye looks like
 
@@ -33,7 +33,10 @@ class _Tomograph:
     def __init__(self, views: Sequence[View], region: Region, axis: Axis | None) -> None:
         (low, high), time = region.bounds.T, region.time_span[0]
         self._axis, self._low = axis, low
-        self._spacing = max(region.size(time) / _CELLS ** (1 / 3), ((high - low).prod() / _MOST_GRID) ** (1 / 3))
+        all_chords, volume = [view.chords(region) for view in views], region.size(time) ** 3
+        # With finer cells, rays that run along the grid would miss whole rows.
+        pixel = (volume / max(max(own.lengths.sum() for own in all_chords), volume ** (1 / 3))) ** 0.5
+        self._spacing = max(max(volume / _CELLS, (high - low).prod() / _MOST_GRID) ** (1 / 3), _PIXELS_A_CELL * pixel)
         self._counts = np.ceil((high - low) / self._spacing).astype(int).clip(4)
         self._steps = (high - low) / self._counts
         self.grid = Grid(
@@ -41,13 +44,12 @@ class _Tomograph:
         )
         self._inside = region.contains(self.grid.points, time)
         self.matrices = []
-        for view in views:
-            chords = view.chords(region)
+        for chords in all_chords:
             cells = self._cells(chords.points(_POINTS_A_RAY).reshape(-1, 3))
-            entries = np.repeat(chords.lengths / _POINTS_A_RAY, _POINTS_A_RAY), cells
+            lengths = np.repeat(chords.lengths / _POINTS_A_RAY, _POINTS_A_RAY)
             shape = len(chords.starts), self._cells(self.grid.points).max() + 1
             rows = np.arange(len(chords.starts) + 1) * _POINTS_A_RAY
-            self.matrices.append(sparse.csr_array((entries[0], cells.clip(max=shape[1] - 1), rows), shape=shape))
+            self.matrices.append(sparse.csr_array((lengths, cells.clip(max=shape[1] - 1), rows), shape=shape))
             self.matrices[-1].sum_duplicates()
         self.lengths = [matrix.sum(1) for matrix in self.matrices]
 
@@ -124,7 +126,8 @@ def snapshots_of_views(
 
 def _levelled(view: View, hits: np.ndarray) -> View:
     """Rays that miss the fluid show the dark offset, and for absorbing dye the flicker of the lamp."""
-    if np.mean(~hits) < _LEAST_BLANK:
+    misses = ~ndimage.maximum_filter(hits.reshape(view.frames.shape[1:]), 3) & np.isfinite(view.frames).any(0)
+    if misses.mean() < _LEAST_BLANK:
         return view
-    blank = np.ma.masked_invalid(view.frames.reshape(len(view.times), -1)[:, ~hits])
+    blank = np.ma.masked_invalid(view.frames[:, misses])
     return view._replace(frames=view.frames - np.ma.median(blank, axis=1).filled(0).astype(np.float32)[:, None, None])

@@ -33,11 +33,11 @@ def flicker_of(pictures: np.ndarray) -> tuple[np.ndarray, float] | None:
         offset = offset_from(normal, usual)
     powers = quarters @ (weights * power).T
     parts = quarters @ (weights * product).T / (powers + 1e-300)
-    # A steady trend is bleaching, which the fit finds.
-    steps, share = agreed(parts - parts.mean(1, keepdims=True), powers)
+    # A steady trend alone is bleaching, which the fit finds.
+    trend, (steps, share) = steps.mean(), agreed(parts - parts.mean(1, keepdims=True), powers)
     if share < tuning.FLICKER_AGREEMENT or steps.std() < tuning.LEAST_FLICKER:
         return None
-    gains = np.r_[0, np.cumsum(2 * np.arctanh((steps / 2).clip(-0.9, 0.9)))]
+    gains = np.r_[0, np.cumsum(2 * np.arctanh(((steps + trend) / 2).clip(-0.9, 0.9)))]
     return gains - gains.mean(), offset
 
 

@@ -34,7 +34,7 @@ def _changes(pictures: np.ndarray, lag: int) -> np.ndarray:
 def repeated_steps(pictures: np.ndarray) -> np.ndarray:
     changes = _changes(pictures, 1)
     before, after = (ndimage.maximum_filter1d(changes, 5, origin=side, mode="constant") for side in (2, -2))
-    before[0], after[-1] = np.inf, np.inf
+    before[0], after[-1] = changes[1], changes[-2]
     return np.r_[False, changes < tuning.REPEATED * np.minimum(before, after)]
 
 

@@ -60,30 +60,39 @@ def _sharpness(picture: np.ndarray) -> np.ndarray:
     return np.nan_to_num(weaker / (usual + 1e-20))
 
 
-def _with_surround(where: np.ndarray) -> np.ndarray:
-    return ndimage.maximum_filter(where, 2 * tuning.SURROUND + 1, axes=(-2, -1))
+def _with_surround(where: np.ndarray, width: int = tuning.SURROUND) -> np.ndarray:
+    return ndimage.maximum_filter(where, 2 * width + 1, axes=(-2, -1))
 
 
 def _closed(where: np.ndarray) -> np.ndarray:
     """With the small holes filled, as those within letters and bubbles are."""
     holes, _ = ndimage.label(~where)
-    return where | (np.bincount(holes.ravel()) < tuning.MOST_SPOTS / 4 * where.size)[holes]
+    return where | (np.bincount(holes.ravel()) < tuning.LARGEST_HOLE * where.size)[holes]
 
 
 def _shadows(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sharp edges that stay where they are while the dye beside them changes, and the gain that they enclose."""
     logarithms = np.log(pictures.clip(0) + tuning.DARKEST / 2 * np.nanquantile(pictures[:, ::4, ::4], 0.99).clip(1e-20))
     slopes = np.nan_to_num(slopes_of(blurred(logarithms, 0.7)))
-    low, lasting, high = np.quantile(slopes, [0.25, 0.5, 0.75], axis=1)
-    size, usual = np.hypot(*lasting), np.quantile(np.hypot(*slopes)[:, ::3, ::3], 0.9)
+    sharp = slopes - blurred(slopes, tuning.EDGE_WIDTH)
+    low, middle, high = np.quantile(sharp, [0.25, 0.5, 0.75], axis=1)
+    size, usual = np.hypot(*middle), np.quantile(np.hypot(*sharp[..., ::3, ::3]), 0.75)
     spread = np.nan_to_num(logarithms.std(0))
     lively = ndimage.maximum_filter(spread, 9) > tuning.LIVELY * np.quantile(spread, 0.75)
-    cores = (size > tuning.EDGE * usual) & (size > tuning.STILL_EDGE * np.hypot(*(high - low))) & lively
+    lasting, standing = np.median(slopes, axis=1), size / (np.hypot(*(high - low)) + 1e-20)
+    cores = (size > tuning.EDGE * usual) & (standing > tuning.STILL_EDGE) & lively
+    cores &= size > tuning.ABRUPT * np.hypot(*lasting)
     parts, _ = ndimage.label(_with_surround(cores))
     spans = [max(side.stop - side.start for side in box) for box in ndimage.find_objects(parts)]
     edges = np.r_[False, np.array(spans) > tuning.LEAST_SHADOW * max(size.shape) + 2 * tuning.SURROUND][parts]
+    # An edge goes on through dark dye, where it is fainter.
+    faint = (size > tuning.EDGE / 2 * usual) & (standing > tuning.STILL_EDGE / 2)
+    faint = _with_surround(faint & ((middle * lasting).sum(0) > 0) & (size > ndimage.maximum_filter(size, 7) / 2), 2)
+    edges = ndimage.binary_propagation(edges & faint, mask=faint)
     if not edges.any():
         return edges, np.zeros(size.shape, np.float32)
-    x, y = lasting * edges
+    # The dye's own mean slope is what those on either side have.
+    beside = blurred(np.float32(~edges), tuning.SURROUND) + 1e-6
+    x, y = (lasting - blurred(lasting * ~edges, tuning.SURROUND) / beside) * edges
     gain = integrated((x[1:] + x[:-1]) / 2, (y[:, 1:] + y[:, :-1]) / 2)
     return edges, (gain - np.quantile(gain[~edges], 0.75)).astype(np.float32)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, optimize
+from scipy import fft, ndimage, optimize
 
 from ..tuning import camera as tuning
 from .agreement import agreed
@@ -66,13 +66,16 @@ class Streaks(NamedTuple):
 
     def evidence(self, picture: np.ndarray) -> np.ndarray:
         """Of how one picture's streaks differ from these, for `wandering`."""
-        return _evidence(self.fan, picture[None] - self.offset, self.slope)[0][0]
+        return _evidence(self.fan, picture[None] - self.offset, self.slope, fine=True)[0][0]
 
 
 def wandering(streaks: Streaks, evidence: np.ndarray) -> tuple[np.ndarray, float]:
     """The further slopes (frames, bins), and how far the segments agree on them."""
     sums, weights = evidence.transpose(1, 2, 0, 3)
-    return agreed(_fine(streaks.fan, sums / (weights + 1e-300)), weights)
+    slopes, share = agreed(sums / (weights + tuning.SHORT_RAY * np.median(weights) + 1e-300), weights)
+    waves = 2 * np.pi * np.arange(streaks.fan.count) / streaks.fan.count
+    response = 1 - np.exp(-np.square(waves * tuning.WANDERING_WIDTH) / 2)
+    return fft.idct(fft.dct(slopes) * response**2 / (response**3 + tuning.LEAST_RESPONSE**3)), share
 
 
 def find_streaks(pictures: np.ndarray) -> Streaks | None:
@@ -90,7 +93,7 @@ def find_streaks(pictures: np.ndarray) -> Streaks | None:
     if not _are_streaks(Streaks(fan, slope, offset, False), 0, shares[0], pictures):
         slope, offset = 0 * slope, 0.0
     streaks = Streaks(fan, slope, offset, False)
-    moving, share = wandering(streaks, _evidence(fan, pictures - offset, slope)[0])
+    moving, share = wandering(streaks, np.array([streaks.evidence(picture) for picture in pictures]))
     wander = _are_streaks(streaks._replace(slope=0 * slope), moving[len(moving) // 2], share, pictures)
     return streaks._replace(wander=wander) if wander or slope.any() else None
 
@@ -107,7 +110,9 @@ def _are_streaks(streaks: Streaks, moving: np.ndarray | float, share: float, pic
     )
 
 
-def _evidence(fan: Fan, signal: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _evidence(
+    fan: Fan, signal: np.ndarray, slope: np.ndarray, fine: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The sums (pictures, 2, segments, bins) of a regression for a further slope, with its weights and misses.
 
     A place counts less the steeper its dye is.
@@ -115,6 +120,9 @@ def _evidence(fan: Fan, signal: np.ndarray, slope: np.ndarray) -> tuple[np.ndarr
     slopes = _sharp_slopes(signal)
     misses = fan.across(slopes) - fan.picture(slope) * signal
     along = slopes[0] * fan.normal[1] - slopes[1] * fan.normal[0]
+    if fine:
+        seen = blurred(np.isfinite(misses).astype(np.float32), tuning.WANDERING_WIDTH)
+        misses, along = (own - blurred(np.nan_to_num(own), tuning.WANDERING_WIDTH) / seen for own in (misses, along))
     weights = _calm_weights(misses**2 + along**2, signal)
     misses, signal = np.nan_to_num(misses), np.nan_to_num(signal)
     sums = [[fan.sums(own * miss), fan.sums(own * light)] for own, miss, light in zip(weights * signal, misses, signal)]

@@ -8,6 +8,8 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from ...observations.rays import Rays
+from ...physics.crossing import CROSSING
 from ...physics.problem import Problem
 from ..assessment.measures import Measures, measure_names
 from ..setup.pools import Pools
@@ -15,14 +17,14 @@ from ..tuning import networks as tuning
 from ..tuning.checks import LASTING_NOISE
 
 
-def weighing_of(equation: str) -> tuning.Weighing:
-    return tuning.EQUATIONS.get(equation, tuning.Weighing())
-
-
 class Balance:
     def __init__(self, problem: Problem, pools: Pools) -> None:
         device, self._problem, self._most_noise = pools.places.device, problem, pools.most_noise
-        data = pools.observations[0]
+        data, self._is_slice = pools.observations[0], CROSSING in problem.effects
+        table = tuning.EQUATIONS | (tuning.EQUATIONS_IN_A_SLICE if self._is_slice else {})
+        table |= tuning.EQUATIONS_FOR_VIEWS if isinstance(data, Rays) else {}
+        self.weighings = {name: table.get(name, tuning.Weighing()) for name in problem.equations}
+        self._takeover = 0 if isinstance(data, Rays) else tuning.TAKEOVER
         self._measured_speed = data.size if data.network == "flow" else 0.0
         self._most_weight = tuning.DATA_WEIGHTS[data.network]
         outputs = {name: [field.like for field in problem.outputs(name)] for name in problem.networks}
@@ -76,11 +78,12 @@ class Balance:
 
         # Only what may be noise lowers the data's weight, and only as far as the first equation can take over.
         unfitted, first = (now.misfit - self._most_noise).clamp(min=0), next(iter(self._problem.equations))
-        credit = tuning.NOISE**2 + tuning.TAKEOVER * getattr(now, first) / getattr(now, f"{first}_terms") + unfitted
+        credit = tuning.NOISE**2 + self._takeover * getattr(now, first) / getattr(now, f"{first}_terms") + unfitted
         weights = [self._most_weight / (now.misfit / credit).clamp(min=1), tuning.KNOWN_WEIGHT / unit]
         stiffness = min(max(taken / tuning.SUPPLE_STEPS, 1) ** tuning.STIFFENING, tuning.MOST_STIFFNESS)
+        stiffness = 1 if self._is_slice else stiffness
         for name, equation in self._problem.equations.items():
-            own = weighing_of(name)
+            own = self.weighings[name]
             size = getattr(now, f"{name}_terms") + own.least_size * (
                 unit**own.power + now.further_forces * (name == "momentum")
             )

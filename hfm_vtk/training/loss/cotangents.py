@@ -19,7 +19,7 @@ from ..runtime.device import Device
 from ..setup.pools import Pools
 from ..tuning import networks as tuning
 from .algebra import algebra_of
-from .balance import Balance, weighing_of
+from .balance import Balance
 from .parameters import Parameters
 
 
@@ -49,7 +49,7 @@ class Loss:
         self._penalty_weights = array(balance.penalty_weights)
         self._of_row = array(torch.tensor([*map([*problem.equations].index, self.equations)], device=device.place))
         self._flattest = array(
-            torch.tensor([[weighing_of(own).flattest] for own in problem.equations], device=device.place)
+            torch.tensor([[own.flattest] for own in balance.weighings.values()], device=device.place)
         )
 
     def _gained(self, name: str, outputs: Array) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...physics.crossing import CROSSING
 from ...physics.problem import Problem
 from ..tuning import networks as tuning
 
@@ -23,6 +24,8 @@ class Multipliers:
         """`rows` names the equation of each residual."""
         # Momentum in a uniform flow has no terms but the optimiser's jitter, which they would only feed.
         self._paced_by = ["momentum" if problem.equations[name].exact else name for name in rows]
+        # In a slice the cells' means are not 0, and to press them would bend the flow.
+        self._full_rate = 0 if CROSSING in problem.effects else tuning.MULTIPLIER_RATE
         inputs = box.shape[1]
         self._across = round((tuning.CELLS_A_POINT * points) ** (1 / inputs))
         self._box = torch.as_tensor(box, device=device)
@@ -50,7 +53,7 @@ class Multipliers:
         """At this share of the networks' rate, and with these residuals against their terms."""
         shares = torch.tensor([[max(1 - residuals[name] / tuning.ALL_NOISE, 0)] for name in self._paced_by])
         # They slow down with the networks, or they would set the speed swinging as the fit ends.
-        self._rate.copy_(shares * (tuning.MULTIPLIER_RATE * share**0.5))
+        self._rate.copy_(shares * (self._full_rate * share**0.5))
         # Early residuals are large and soon out of date. Remembered for long, they make the speed overshoot.
         early = tuning.FIRST_MEMORY * (1 + taken / tuning.MEMORY_GROWTH_STEPS) ** 2
         self.values.mul_(math.exp(-steps / min(early, max(tuning.LATE_MEMORY, taken * tuning.REMEMBERED_SHARE))))

@@ -39,7 +39,7 @@ def hot_samples(points: np.ndarray, dye: np.ndarray, finder: Finder) -> np.ndarr
 def noise_of(frames: np.ndarray) -> float:
     """A bound on the variance of the noise in pictures, from the part of each that is a chequerboard."""
     some = frames[:: len(frames) // 16 + 1]
-    return checks.NOISE_IN_DIFFERENCE * float(np.nanmean(np.diff(np.diff(some, axis=1), axis=2) ** 2)) / 2
+    return checks.NOISE_IN_VIEWS * float(np.nanmean(np.diff(np.diff(some, axis=1), axis=2) ** 2)) / 4
 
 
 class Change(NamedTuple):

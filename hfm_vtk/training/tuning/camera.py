@@ -26,15 +26,19 @@ WIDEST_STREAK = 0.25  # of the picture; wider ones are left to the fit
 LEAST_STREAKS, MOST_STREAKS = 0.002, 0.6  # against the light, and against the dye's own changes
 STREAK_AGREEMENT, LEAST_STREAK_COUNT = 0.75, 6  # of the segments; and across the picture
 STREAK_SPREAD = 0.3  # a dye's layer at a wall is straight too, but it is in one place only
+WANDERING_WIDTH, LEAST_RESPONSE = 3.0, 0.3  # one frame shows only streaks finer than this blur, which is then undone
+SHORT_RAY = 0.05  # against the usual evidence; a corner has less, and its streaks are not believed
 MOST_OFFSET = 0.5  # of the usual light
 
 # Spots and shadows
 SPOT_WIDTH = 1.2
 SHARP, USUAL_SHARPNESS = 6.5, 0.95  # a spot is so much sharper than this quantile of the picture
 LASTING, FLEETING_SHARP = 0.2, 1.4  # the share of the frames that makes it a mark; other spots must be so much sharper
-SURROUND = 4  # of a spot, which is left out with it
-MOST_SPOTS, MOST_SPOT_CHANGE = 0.06, 0.3  # of the picture and of its changes. With more, the spots are the dye.
-EDGE, STILL_EDGE = 2.0, 3.0  # a shadow's slope against steep dye, and against its own scatter over time
+SURROUND = 3  # of a spot, which is left out with it
+MOST_SPOTS, MOST_SPOT_CHANGE = 0.15, 0.3  # of the picture and of its changes. With more, the spots are the dye.
+LARGEST_HOLE = 0.015  # of the picture, in a mark
+EDGE_WIDTH, ABRUPT = 3.0, 0.55  # a blur, and the share of an edge's slope that it takes away; a front of dye loses less
+EDGE, STILL_EDGE = 3.0, 2.0  # a shadow's slope against steep dye, and against its own scatter over time
 LIVELY = 0.4  # how much the dye must change beside it, against its usual change
 LEAST_SHADOW, BLACK_SHADOW = 0.12, 0.25  # the length of its edge against the picture; the gain that leaves no signal
 FAINTEST_SHADOW = 0.1

@@ -10,6 +10,7 @@ STRAY_NEIGHBOURS, STRAY, USUAL_SCATTER = (
 CHANGE_PROBES, LAG_STARTS, MOST_TREE_POINTS = 2000, 4, 100_000  # more only cost time
 LARGE_STEP = 0.3  # the change from one snapshot to the next, against that between unrelated places
 NOISE_IN_DIFFERENCE = 0.6  # half of a squared difference, with room for its error
+NOISE_IN_VIEWS = 2.0  # dark pixels are noisier than the mean, and a few points along each ray add noise of their own
 LEAST_RENEWAL = 0.05  # with less change over the record, against that between places, the dye is steady
 RENEWED = 0.9  # the share of the greatest change at which a pattern is beyond recognition
 

@@ -74,6 +74,13 @@ EQUATIONS = {  # any that is not listed is a Weighing()
     "momentum": Weighing(0.2, 0.4, 2),
     "continuity": Weighing(1.0, 0.2, 1),
 }
+# Where views show no dye, the network holds only their errors, which must not be raised to count as much as the dye.
+EQUATIONS_FOR_VIEWS = {"transport": EQUATIONS["transport"]._replace(flattest=1.0)}
+# What crosses a plane leaves a residual that is smooth, is as large where the dye is flat, and is no error of the fit.
+EQUATIONS_IN_A_SLICE = {
+    "transport": EQUATIONS["transport"]._replace(flattest=1.0),
+    "momentum": EQUATIONS["momentum"]._replace(weight=4.0),
+}
 DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the squared speed if there is no dye
 SLIP_WEIGHT = 10  # times the next: to stop only the flow through a wall does not slow the flow beside it
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
@@ -84,7 +91,7 @@ PENALTIES = {
 PENALTY_STEPS = 1200  # over which they set in, so that a source can first be found
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 NOISE = 0.03  # over the data's spread; data with more weighs less, by the square
-TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual
+TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual. Views need them to hold.
 WAIT = 300.0  # about the squared rate of change of the liveliest dye that a window holds
 SMOOTHING = 0.1  # of the running measures, a round
 SUPPLE_STEPS, STIFFENING, MOST_STIFFNESS = 5000, 1.5, 8  # exact equations weigh more once networks can satisfy them
