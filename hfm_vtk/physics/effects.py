@@ -7,6 +7,7 @@ from .crossing import CROSSING
 from .forcing import FORCING
 from .lighting import LIGHTING
 from .navier_stokes import NAVIER_STOKES
+from .response import RESPONSE
 from .rheology import SHEAR_THINNING
 from .sources import DECAY, SOURCES
 from .steadiness import STEADINESS
@@ -16,6 +17,7 @@ from .transport import TRANSPORT
 EFFECTS = (
     TRANSPORT,
     NAVIER_STOKES,
+    RESPONSE,
     LIGHTING,
     STEADINESS,
     BUOYANCY,

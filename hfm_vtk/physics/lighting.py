@@ -8,7 +8,7 @@ from __future__ import annotations
 from .declarations import Effect, Field, State
 from .operators import Jet
 
-UNEVEN_LIGHT = "uneven light"
+UNEVEN_LIGHT = "a camera's frames, with no background under dark dye"
 
 
 def _evenly_lit(s: State) -> Jet:

@@ -107,7 +107,7 @@ def test_views_give_the_flow_in_depth(tmp_path):
 
 
 def pipe(tilt):
-    """Frames through Poiseuille's flow of radius 14 about a tilted axis, at 1.6 pixels a frame there, and their mask."""
+    """Frames through Poiseuille's flow of radius 14 about a tilted axis, at 1.6 pixels a frame there."""
     row, column = np.indices((48, 64)) - np.array([22.3, 32])[:, None, None]
     along, across = column * np.cos(tilt) + row * np.sin(tilt), row * np.cos(tilt) - column * np.sin(tilt)
     half = np.sqrt((14**2 - across**2).clip(0))

@@ -11,8 +11,9 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...model.model import Model
+from ...physics.lighting import LIGHTING
 from ..assessment.diagnosis import Undetermined, require_followed, require_informative
-from ..assessment.discovery import WHEN_FOUND, discover
+from ..assessment.discovery import WHEN_FOUND, Look, discover
 from ..assessment.inspection import inspect
 from ..assessment.outcome import Outcome, assemble, judged
 from ..assessment.uncertainty import at_several_times
@@ -59,6 +60,8 @@ class NetworkFit:
         self._turn_on(
             [name for name in WHEN_FOUND if any(name in own or name in own.get("found", ()) for own in earlier)]
         )
+        if LIGHTING in job.problem.effects and not (resumed and "gamma" not in resumed.model.parameters):
+            self._turn_on(["gamma"])
         self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
         self._times = true_times(snapshots) if snapshots.has_scalar else snapshots.times
@@ -135,7 +138,9 @@ class NetworkFit:
 
     def _with_discoveries(self, number: int, trainer: Trainer, facts: dict[str, Any]) -> Trainer:
         values = self.job.settings.values(trainer.problem.parameters, trainer.parameters.found())
-        found, facts["peak"] = discover(trainer, values, facts.get("peak"))
+        looks = [Look(*own) for own in facts.get("looks", ())]
+        found, look = discover(trainer, self.snapshots.region, values, facts["steps"], looks)
+        facts["looks"] = [*looks, look]
         if not found:
             return trainer
         facts["found"] = [*facts.get("found", ()), *found]

@@ -46,11 +46,13 @@ CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is o
 LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
 LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
 
-# Sources and decay
-DISCOVERY_STEPS, LAST_DISCOVERY = (
-    (400, 800, 1600, 3200, 6400),
-    0.6,
-)  # and the share of the fit after which it is too late
+# Sources, decay and slices
+DISCOVERY_STEPS = (400, 800, 1200, 1600, 2400, 3200, 6400)
+LAST_DISCOVERY = 0.6  # the share of the fit after which it is too late
+EARLIER_LOOKS = (0.52, 0.77)  # of the steps: the looks that a peak, and the whole residual, are set against
+BESIDE_A_WALL = 0.03  # of the region's size
+STALLED = 0.7  # of the residual before
+LEAST_STRAIN, GROWING_STRAIN = 0.05, 1.1  # multipliers shrink once the equations hold, and grow where they cannot
 PEAK_PLACES = 9  # of those that are judged, where the residual's mean over time is largest
 LEAST_PEAK, LOCAL_SHARE = 0.7, 0.4  # of that mean, against the terms of the whole region and against those there
 LASTING_PEAK = 0.6  # of the one before. In a thin layer that is still being learnt, it has fallen to 0.4 or less.

@@ -86,6 +86,7 @@ SLIP_WEIGHT = 10  # times the next: to stop only the flow through a wall does no
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
 PENALTIES = {
     "source": (0.006, None),
+    "response": (1e-5, None),
     "force": (0.002, "momentum"),
 }  # each weight, and any equation's that it multiplies
 PENALTY_STEPS = 1200  # over which they set in, so that a source can first be found
