@@ -165,7 +165,8 @@ class Snapshots(Sequence[Snapshot]):
         check_values(samples.records, self.array, name, self.steady)
         region = Region(self.frame, samples.times, list(compress(shapes, kept)), self.region.steady)
         known = tuple(part for own in known if len((part := own.between(*region.time_span)).points))
-        return replace(self, samples=samples, domain=region, known=known)
+        views = tuple(own.between(*region.time_span) for own in self.views)
+        return replace(self, samples=samples, domain=region, known=known, views=views)
 
     def mesh(self, step: int) -> Any:
         """The input's own data set at a step; vertices or a grid where the input has no mesh."""

@@ -26,6 +26,11 @@ class View(NamedTuple):
         pace = (new[-1] - new[0]) / (old[-1] - old[0]) if len(old) > 1 else 1
         return self if np.array_equal(old, new) else self._replace(times=new[0] + (self.times - old[0]) * pace)
 
+    def between(self, first: float, last: float) -> View:
+        """From the frame nearest to one time to that nearest to the other."""
+        start, end = np.abs(self.times - [[first], [last]]).argmin(1)
+        return self.at_steps(np.arange(start, end + 1))
+
     def at_steps(self, steps: np.ndarray) -> View:
         return self._replace(times=self.times[steps], frames=self.frames[steps])
 

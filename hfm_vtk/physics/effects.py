@@ -5,9 +5,8 @@ from __future__ import annotations
 from .buoyancy import BUOYANCY
 from .crossing import CROSSING
 from .forcing import FORCING
-from .lighting import LIGHTING
+from .lighting import LIGHTING, RESPONSE
 from .navier_stokes import NAVIER_STOKES
-from .response import RESPONSE
 from .rheology import SHEAR_THINNING
 from .sources import DECAY, SOURCES
 from .steadiness import STEADINESS

@@ -16,6 +16,7 @@ import torch
 
 from ...fields.network import Derivatives, blocks_of, propagate
 from ...model.window import Window
+from ...physics.crossing import CROSSING
 from ...physics.declarations import State
 from ...physics.operators import residual
 from ...physics.problem import Problem
@@ -71,6 +72,14 @@ def squared_errors(
     if rival:
         stray = residual(problem.terms(state)["transport"].values())[0] if has_dye else 0
         squares += stray**2 / (steepness + steepness.mean() + 1e-30) + _square(_velocity(rival, inputs) - velocity)
+    if CROSSING in problem.effects:
+        # The fit bends to explain most of what crosses the plane, so the residual shows only a part of it.
+        terms = problem.terms(state)["transport"].values()
+        misses = residual(terms)[0] ** 2
+        share = misses.mean() / residual(term[0] ** 2 for term in terms).mean()
+        squares += (
+            checks.CROSSING_ERROR**2 * share * _square(velocity).mean() * (1 + _over_time(misses) / misses.mean()) / 2
+        )
     return squares
 
 

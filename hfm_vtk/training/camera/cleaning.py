@@ -13,7 +13,7 @@ from ...data.snapshots import Snapshots
 from ...model.light import Light
 from ..tuning import camera as tuning
 from .flicker import flicker_of
-from .reel import Reel, block_sums
+from .reel import Reel, block_sums, is_upright
 from .spoilt import blank_steps, repeated_steps, times_without_repeats
 from .spots import find_spots, fleeting_spots
 from .streaks import Streaks, find_streaks, wandering
@@ -26,7 +26,12 @@ def cleaned(snapshots: Snapshots) -> tuple[Snapshots, list[str], Light | None]:
         return snapshots, found, None
     blank = blank_steps(np.sqrt([record.variance for record in snapshots.samples.records]))
     snapshots = _without(snapshots, blank, "blank", found)
-    if not snapshots.from_camera or snapshots.steady or len(snapshots) < tuning.LEAST_FRAMES:
+    if (
+        not snapshots.from_camera
+        or snapshots.steady
+        or len(snapshots) < tuning.LEAST_FRAMES
+        or not is_upright(snapshots)
+    ):
         return snapshots, found, None
     reel = Reel(snapshots)
     if min(reel.shape) < tuning.LEAST_SIDE:

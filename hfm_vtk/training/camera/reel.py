@@ -12,6 +12,13 @@ from ...geometry.lattice import Lattice
 from ..tuning.camera import WORKING_SIDE
 
 
+def is_upright(snapshots: Snapshots) -> bool:
+    """Whether the pixels are still in rows along x and columns along y, as they are unless a filter has moved them."""
+    points = snapshots[len(snapshots) // 2].points
+    gaps = [np.diff(np.unique(own)) for own in points[:, :2].T]
+    return all(len(own) and own.min() > 0.9 * np.median(gaps[0]) for own in gaps) and not np.ptp(points[:, 2])
+
+
 class Reel:
     """Pictures are (x, y), and NaN where nothing was seen."""
 

@@ -78,7 +78,8 @@ class Balance:
 
         # Only what may be noise lowers the data's weight, and only as far as the first equation can take over.
         unfitted, first = (now.misfit - self._most_noise).clamp(min=0), next(iter(self._problem.equations))
-        credit = tuning.NOISE**2 + self._takeover * getattr(now, first) / getattr(now, f"{first}_terms") + unfitted
+        unexplained = getattr(now, first) / getattr(now, f"{first}_terms")
+        credit = tuning.NOISE**2 + self._takeover * unexplained + unfitted
         weights = [self._most_weight / (now.misfit / credit).clamp(min=1), tuning.KNOWN_WEIGHT / unit]
         stiffness = min(max(taken / tuning.SUPPLE_STEPS, 1) ** tuning.STIFFENING, tuning.MOST_STIFFNESS)
         stiffness = 1 if self._is_slice else stiffness
@@ -91,7 +92,11 @@ class Balance:
             size = size / stiffness if equation.exact else size + tuning.WAIT * unfitted
             weights.append(own.weight * self.slack.get(name, 1) / size)
         factors = dict(zip([None, *self._problem.equations], [torch.ones_like(speed), *weights[2:]]))
-        for weight, factor in (tuning.PENALTIES[name] for name in self._problem.penalties):
-            weights.append(weight * min(taken / tuning.PENALTY_STEPS, 1) ** 2 * factors[factor])
+        for name in self._problem.penalties:
+            if name in tuning.PRIORS:
+                weights.append(tuning.PRIORS[name] * unexplained * (tuning.PRIORS_IN_A_SLICE if self._is_slice else 1))
+            else:
+                weight, factor = tuning.PENALTIES[name]
+                weights.append(weight * min(taken / tuning.PENALTY_STEPS, 1) ** 2 * factors[factor])
         self._weights.copy_(torch.stack(weights))
         return growth

@@ -64,6 +64,7 @@ MIDDLE, LATE = (0.45, 0.55, 0.65, 0.75), (0.8, 0.85, 0.9, 0.95)  # how far the f
 # How much of each movement is the fit's own error, as measured on flows with a known answer.
 TRAIL_SHARE, PERTURBATION_SHARE, BLIND_SHARE = 1.5, 1.25, 4.0
 BLIND, ADRIFT = 0.01, 0.05  # a squared dye gradient against its mean, and a movement against the speed
+CROSSING_ERROR = 3.0  # in a slice, against transport's residual
 LEAST_MOVEMENT = 0.04  # squared, against its mean
 LASTING_NOISE = 0.004  # the share of the misfit that does not average out
 MOST_PERTURBATION, PERTURBATION_WAVE = 0.003, 0.7  # a stronger one would carry off any flow

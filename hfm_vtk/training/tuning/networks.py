@@ -43,7 +43,7 @@ class Extra(NamedTuple):
     frequency: float = 2.0
 
 
-EXTRAS = {"lighting": Extra((16, 16), 1.5)}  # any that is not listed is an Extra()
+EXTRAS = {"lighting": Extra((31, 31), 4.0)}  # any that is not listed is an Extra()
 
 # Views
 POINTS_A_RAY, RAY_SAMPLES = 10, 2  # and how many times more samples a step then takes
@@ -84,12 +84,12 @@ EQUATIONS_IN_A_SLICE = {
 DATA_WEIGHTS = {"dye": 30.0, "flow": 30.0}  # against the dye's variance, or the squared speed if there is no dye
 SLIP_WEIGHT = 10  # times the next: to stop only the flow through a wall does not slow the flow beside it
 KNOWN_WEIGHT = 0.5  # of walls and further velocities
-PENALTIES = {
-    "source": (0.006, None),
-    "response": (1e-5, None),
-    "force": (0.002, "momentum"),
-}  # each weight, and any equation's that it multiplies
+# Each weight, and any equation's that it multiplies.
+PENALTIES = {"source": (0.006, None), "force": (0.002, "momentum")}
 PENALTY_STEPS = 1200  # over which they set in, so that a source can first be found
+# What is known of a camera beforehand weighs as transport's squared residual does. So it rules until the flow has formed.
+PRIORS = {"light": 0.1, "response": 0.005}
+PRIORS_IN_A_SLICE = 20  # times as much, or the camera would be blamed for what crosses the plane
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
 NOISE = 0.03  # over the data's spread; data with more weighs less, by the square
 TAKEOVER = 0.1  # but only as far as the equations hold, by this much of their residual. Views need them to hold.
