@@ -29,6 +29,7 @@ from hfm_vtk.frontends.paraview.filters.fit import FitFilter  # noqa: E402
 from hfm_vtk.frontends.paraview.filters.flow import FlowFilter, ModelReader  # noqa: E402
 from hfm_vtk.frontends.paraview.filters.forces import ForcesFilter  # noqa: E402
 from hfm_vtk.frontends.paraview.filters.snapshot_reader import SnapshotReader  # noqa: E402
+from hfm_vtk.frontends.paraview.filters.views import ViewsFilter  # noqa: E402
 
 paraview_plugin_name = "HiddenFluidMechanics"
 
@@ -56,6 +57,13 @@ class HFMForces(ForcesFilter):
     pass
 
 
+@smproxy.filter(label="HFM Views", support_reload=False)
+@smhint.xml(_IN_MENU)
+@smproperty.xml(panels.VIEWS)
+class HFMViews(ViewsFilter):
+    pass
+
+
 @smproxy.reader("Fitted flow", "hfm", label="HFM Model Reader", support_reload=False)
 @smproperty.xml(panels.MODEL_READER)
 class HFMModelReader(ModelReader):
@@ -64,8 +72,8 @@ class HFMModelReader(ModelReader):
 
 # OpenDataFile takes the reader whose name sorts first. Scripts that open a table or a picture must keep ParaView's own.
 @smproxy.reader(
-    "Dye snapshots: frames, tables, packed clouds",
-    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv dcm",
+    "Dye snapshots: frames, views, tables, packed clouds",
+    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv dcm json",
     name="zHFMSnapshotReader",
     label="HFM Snapshot Reader",
     support_reload=False,

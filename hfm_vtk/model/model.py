@@ -21,6 +21,7 @@ from .light import Light
 from .mosaic import Mosaic
 from .outputs import FIELDS, FROM_GRADIENT, choose_fields
 from .pressure import PressureScale
+from .projection import Projector
 from .summary import summarise
 from .window import Window
 
@@ -87,6 +88,10 @@ class Model:
         if on_wall:
             return sample_wall(self, mesh, time, names)
         return with_fields(mesh, lambda points: self.predict(points, time, names))
+
+    def project(self, view: int | View, time: float) -> np.ndarray:
+        """The dye summed along the rays of a view, or of `views[view]`: (rows, columns), as its frames are."""
+        return Projector(self, view).fitted(_checked_time(time))
 
     def force(self, wall: Any, time: float) -> np.ndarray:
         """What the fluid exerts on the mesh of a wall, as (3,); per unit depth in 2D."""

@@ -15,6 +15,7 @@ from .compare import compare
 from .data import info, pack
 from .demo import demo
 from .fitting import convert, fit
+from .plot import plot
 from .plugin import plugin
 from .predict import predict
 from .report import report
@@ -37,7 +38,7 @@ class Program(click.Group):
 
 @click.group(
     cls=Program,
-    commands=[convert, info, pack, fit, predict, forces, shear, compare, report, demo, plugin],
+    commands=[convert, info, pack, fit, predict, forces, shear, compare, plot, report, demo, plugin],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

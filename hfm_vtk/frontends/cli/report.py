@@ -24,7 +24,8 @@ def report(model_file: Path, output: Path | None, history: Path | None) -> None:
     """Draw one page that says how far a model can be trusted.
 
     It has the expected error, the misfit, the residuals, the Reynolds and Péclet numbers, any warnings, a map of the
-    velocity's uncertainty, and the history of the fit.
+    velocity's uncertainty, and the history of the fit. For camera frames it shows the light, the flicker and what was
+    left out, and for views each recorded one beside the fitted one.
     """
     output = output or model_file.with_name(f"{model_file.stem}-report.png")
     hfm_vtk.report(model_file, output, history=history)

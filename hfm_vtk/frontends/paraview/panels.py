@@ -58,6 +58,15 @@ _CAMERA = (
     Setting("Binning", 1, "Average blocks of this many pixels a side.", advanced=True),
     Setting("Saturation", 0.0, "The count at which pixels clip. 0 finds it from the frames.", advanced=True),
 )
+_VIEWS = (
+    Setting(
+        "Region",
+        "",
+        "Where the fluid is: xmin,xmax,ymin,ymax[,zmin,zmax], or the file of a closed surface or curve.",
+        inner=file_chooser("vtp vtu vtk stl ply obj", "Closed surface"),
+    ),
+    Setting("Axisymmetric", False, "The frames look through a round vessel or jet, from the side."),
+)
 _TABLE = (
     Setting("Array", "", "The column that holds the concentration, if it is not obvious."),
     Setting("Columns", "", "Unusual names of coordinates and time, as in x=NAME,y=NAME,time=NAME.", advanced=True),
@@ -76,7 +85,7 @@ _VELOCITY = Setting(
     "To fit measured velocities with no dye: their vector, or components as in u,v.",
     advanced=True,
 )
-READING_SETTINGS = _CLOCK + _CAMERA + _TABLE
+READING_SETTINGS = _CLOCK + _CAMERA + _VIEWS + _TABLE
 
 REFERENCE_SETTINGS = (
     Setting("Speed", 0.0, "The reference speed, for drag and lift coefficients."),
@@ -166,6 +175,12 @@ FORCES = "".join(
         _RELOAD,
     ]
 )
+VIEWS = "".join(
+    [
+        '<Documentation short_help="Each recorded view beside the fitted one."/>',
+        mesh_input("Input", 0, "HFM Fit, HFM Flow or an opened model, fitted to views."),
+    ]
+)
 MODEL_READER = "".join(
     [
         Setting("File Name", "", "The .hfm file.", inner=_MODEL).xml(),
@@ -182,6 +197,7 @@ SNAPSHOT_READER = "".join(
             <FileListDomain name="files"/>{documentation("Files, a folder or a pattern.")}</StringVectorProperty>""",
         *(setting.xml() for setting in _CLOCK),
         group("Camera frames", *_CAMERA),
+        group("Views through the fluid", *_VIEWS),
         group("Tables", *_TABLE),
         _TIMES,
     ]

@@ -10,15 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import ListedColormap
+from matplotlib.figure import SubFigure
 from PIL.Image import Image
 from scipy.spatial import KDTree
 
 from ...core.errors import InputError
 from ...data.snapshots import Snapshots
+from ...data.views import View
 from ...model.model import Model
 from ..given import as_model
 from .picture_files import FILMS, PICTURES, Picture, checked_path, save_film, save_picture
 from .sections import Section, sections_of
+from .view_panels import ViewPanels, height_for
 
 _MOST_FRAMES, _FEWEST_FRAMES = 120, 48
 _SCALAR_TITLES = {"concentration": "Fitted dye", "pressure": "Pressure"}
@@ -26,6 +29,7 @@ _SIGNED = ("pressure", "vorticity", "q_criterion")
 _COLOURS = ("velocity", *_SIGNED, "velocity_uncertainty")
 _LIGHT = ListedColormap(colormaps["GnBu"](np.linspace(0, 0.8, 256)))  # Dark lines show on all of it.
 _ARROWS_ALONG = 22
+_TITLED_SHARE = 0.22  # of the width. A narrower panel has room only to say where it cuts.
 
 
 def plot(
@@ -39,6 +43,8 @@ def plot(
 ) -> Picture:
     """A Matplotlib figure of the dye beside the flow's streamlines. A 3D flow is shown in three planes.
 
+    A fit to views has each above that, beside the fitted one, at the nearest frame that `snapshots` or the model holds.
+
     Args:
         model: A model, or its file.
         path: Where to save the picture too: .png, .pdf, .svg or .jpg.
@@ -49,7 +55,7 @@ def plot(
     """
     model = as_model(model)
     times = [model.times[len(model.times) // 2] if time is None else time]
-    scene = _Scene(model, times, snapshots, field, through)
+    scene = _Scene(model, times, snapshots, field, through, model.views)
     target = None if path is None else checked_path(path, PICTURES, scene.inputs)
     scene.draw(times[0], streamlines=True)
     if target:
@@ -70,6 +76,7 @@ def animate(
     """Save a .gif or .mp4 film of what `plot` shows, with arrows, and return its path.
 
     It has a frame for each of `times`, by default up to 120 over the model's time span. Its colours keep one scale.
+    A model holds only a few frames of its views, so those are in the film only if `snapshots` are given.
     """
     model = as_model(model)
     if not 0.1 <= fps <= 50:
@@ -93,9 +100,20 @@ class _Values(NamedTuple):
 class _Scene:
     """A figure with a panel of dye and one of flow for each section, on scales that suit all the times."""
 
-    def __init__(self, model: Model, times: list[float], snapshots: Snapshots | None, field: str, through: Any) -> None:
+    def __init__(
+        self,
+        model: Model,
+        times: list[float],
+        snapshots: Snapshots | None,
+        field: str,
+        through: Any,
+        views: Sequence[View] = (),
+    ) -> None:
         _check(model, times, snapshots, field)
-        self._model, self._times, self._snapshots, self._field = model, times, snapshots, field
+        self._model, self._times, self._field = model, times, field
+        # The samples that come with views are a rough tomography, and no measurement.
+        self._snapshots = None if snapshots and snapshots.views else snapshots
+        views = snapshots.views if snapshots and snapshots.views else views
         self.inputs = snapshots.sources if snapshots else ()
         self._sections = sections_of(model, times[0], through)
         self._nearest: dict[str, tuple[np.ndarray, np.ndarray]] = {}
@@ -105,7 +123,8 @@ class _Scene:
         seen = [self._values(section, time) for section in self._sections for time in some_times]
         dye, colour, velocity = (np.concatenate(values) for values in zip(*seen))
         self._top_speed = float(np.nanpercentile(np.linalg.norm(velocity, axis=1), 99)) or 1.0
-        self.figure, self._panels = _lay_out(self._sections)
+        self.figure, self._panels, above = _lay_out(self._sections, height_for(views) if views else 0)
+        self._views = ViewPanels(above, model, views, sorted(some_times)[::2]) if above else None
         low, high = np.nanpercentile(dye, [0.1, 99.9])
         self._dye = self._add_images(0, self._scalar, cmap="magma", vmin=low, vmax=high)
         top, signed = np.nanpercentile(abs(colour), 99.5), field in _SIGNED
@@ -115,7 +134,8 @@ class _Scene:
     def _add_images(self, kind: int, label: str, **style: Any) -> list[Any]:
         panels = zip(self._sections, self._panels[kind])
         images = [section.show(axes, np.zeros(len(section.points)), **style) for section, axes in panels]
-        self.figure.colorbar(images[0], cax=self._panels[kind][-1].inset_axes((1.04, 0, 0.04, 1)), label=label)
+        last = self._panels[kind][-1]
+        last.figure.colorbar(images[0], cax=last.inset_axes((1.04, 0, 0.04, 1)), label=label)
         return images
 
     def _values(self, section: Section, time: float) -> _Values:
@@ -141,13 +161,16 @@ class _Scene:
             if data and data.has_scalar
             else _title(_SCALAR_TITLES[self._scalar], time)
         )
+        if self._views:
+            self._views.draw(time)
         while self._arrows:
             self._arrows.pop().remove()
         for section, dye, flow in zip(self._sections, self._dye, self._flow):
             values = self._values(section, time)
+            has_room = 1 / section.aspect > _TITLED_SHARE * sum(1 / own.aspect for own in self._sections)
             for image, shown, title in (dye, values.dye, dye_title), (flow, values.colour, _title("Flow", time)):
                 image.set_data(section.rows(shown))
-                image.axes.set_title(", ".join(filter(None, [title, section.name])), fontsize=11)
+                image.axes.set_title(", ".join(filter(None, [title * has_room, section.name])), fontsize=11)
             u, v = section.in_plane(values.velocity / self._top_speed)
             if streamlines:
                 _draw_streamlines(flow.axes, section, u, v)
@@ -163,9 +186,14 @@ class _Scene:
 
 def _check(model: Model, times: list[float], snapshots: Snapshots | None, field: str) -> None:
     if field not in _COLOURS:
-        raise InputError(f"Cannot colour the flow by {field!r}. Choose field= from {', '.join(_COLOURS)}.")
+        raise InputError(f"Cannot colour the flow by {field!r}. Choose {', '.join(_COLOURS)}.")
     if snapshots is not None and not isinstance(snapshots, Snapshots):
         raise InputError(f"snapshots= is a {type(snapshots).__name__}. Get the snapshots from hfm_vtk.read.")
+    if snapshots is not None and snapshots.dimension != model.dimension:
+        raise InputError(
+            f"The snapshots are {snapshots.dimension}D and the model is {model.dimension}D. "
+            "Read them with the options of the fit."
+        )
     if not times:
         raise InputError("times= is empty. Give at least one time.")
     for time in times:
@@ -174,15 +202,24 @@ def _check(model: Model, times: list[float], snapshots: Snapshots | None, field:
             raise InputError(f"The model has no flow at time {time:g}. Choose a time from {first:g} to {last:g}.")
 
 
-def _lay_out(sections: list[Section]) -> tuple[Picture, np.ndarray]:
-    """The figure and its panels, indexed by dye or flow and then by section. Long regions go one above the other."""
+def _lay_out(sections: list[Section], room_above: float) -> tuple[Picture, np.ndarray, SubFigure | None]:
+    """The figure, its panels by dye or flow and then by section, and an area so many inches high above them.
+
+    Long regions go one above the other.
+    """
     aspects = np.clip([section.aspect for section in sections], 0.08, 1.6)
     if len(sections) == 1 and aspects[0] > 0.55:
         figure = Picture(figsize=(min(12, 4 + 8 / aspects[0]), 1 + 4.2 * min(aspects[0], 1)), layout="compressed")
-        return figure, figure.subplots(1, 2).reshape(2, 1)
+        return figure, figure.subplots(1, 2).reshape(2, 1), None
     height = 9.6 * aspects[0] if len(sections) == 1 else 9 / (1 / aspects).sum()
-    figure = Picture(figsize=(12, 2 * height + 2), layout="compressed")
-    return figure, figure.subplots(2, len(sections), squeeze=False, width_ratios=list(1 / aspects))
+    # Only a single grid of panels can be compressed.
+    figure = Picture(figsize=(12, 2 * height + 2 + room_above), layout="constrained" if room_above else "compressed")
+    above, below = (
+        figure.subfigures(2, squeeze=False, height_ratios=[room_above, 2 * height + 2])[:, 0]
+        if room_above
+        else (None, figure)
+    )
+    return figure, below.subplots(2, len(sections), squeeze=False, width_ratios=list(1 / aspects)), above
 
 
 def _draw_streamlines(axes: Any, section: Section, u: np.ndarray, v: np.ndarray) -> None:

@@ -16,6 +16,7 @@ from ...model.model import Model
 from ...model.summary import parameter_in_words
 from ...physics.effects import PARAMETERS
 from ..given import as_model
+from . import light_panels, view_panels
 from .picture_files import PICTURES, Picture, checked_path, save_picture
 from .sections import Section, sections_of
 
@@ -30,7 +31,7 @@ def report(
     *,
     history: str | os.PathLike[str] | None = None,
 ) -> Picture:
-    """A Matplotlib figure of a fit's errors, warnings, uncertainty and history.
+    """A Matplotlib figure of a fit's errors, warnings, uncertainty and history, and of what its recording showed.
 
     Args:
         model: A model, or its file.
@@ -54,21 +55,52 @@ def report(
 def _draw_page(model: Model, title: str) -> Picture:
     facts = model.describe()
     sentences = facts["warnings"] + ([] if facts["finished"] else ["The fit is unfinished."])
-    warnings = "\n".join(textwrap.fill(f"• {line}", _LINE_WIDTH, subsequent_indent="   ") for line in sentences)
-    sections = sections_of(model, model.times[len(model.times) // 2])
+    warnings, found, middle = (
+        _listed(sentences),
+        _listed(facts.get("recording", [])),
+        model.times[len(model.times) // 2],
+    )
+    sections = sections_of(model, middle)
     map_height = np.clip(9.5 / sum(1 / section.aspect for section in sections), 1, 3.8) + 1.1
-    heights = [2.1, 0.45 + _LINE_HEIGHT * len(warnings.splitlines()), map_height, 3.2]
-    page = Picture(figsize=(11.5, sum(heights)), dpi=120, layout="constrained")
-    numbers, notes, maps, curves = page.subfigures(4, 1, squeeze=False, height_ratios=heights)[:, 0]
-    _write_numbers(numbers, title, facts)
-    text = f"Warnings\n{warnings}" if warnings else "No warnings."
-    notes.text(0.02, 0.95, text, va="top", color=_ALARM if warnings else "0.2", linespacing=1.35, parse_math=False)
+    heights = {
+        "numbers": 2.1,
+        "warnings": _text_height(warnings),
+        "recording": _text_height(found) if found else 0,
+        "light": light_panels.height_for(model.light) if model.light else 0,
+        "views": view_panels.height_for(model.views) if model.views else 0,
+        "maps": map_height,
+        "curves": 3.2,
+    }
+    heights = {name: height for name, height in heights.items() if height}
+    page = Picture(figsize=(11.5, sum(heights.values())), dpi=120, layout="constrained")
+    areas = dict(zip(heights, page.subfigures(len(heights), squeeze=False, height_ratios=list(heights.values()))[:, 0]))
+    _write_numbers(areas["numbers"], title, facts)
+    _write(areas["warnings"], f"Warnings\n{warnings}" if warnings else "No warnings.", _ALARM if warnings else "0.2")
+    if found:
+        _write(areas["recording"], f"Found in the recording\n{found}", "0.2")
+    if model.light:
+        light_panels.draw_light(areas["light"], model, model.light)
+    if model.views:
+        view_panels.ViewPanels(areas["views"], model, model.views, [middle]).draw(middle)
+    maps = areas["maps"]
     if facts["expected_error"] is None:
         maps.text(0.5, 0.5, "The uncertainty is estimated at the end of a fit, so this model has none.", ha="center")
     else:
         _draw_uncertainty(maps, model, sections, facts["speed"])
-    _draw_history(curves, model.history)
+    _draw_history(areas["curves"], model.history)
     return page
+
+
+def _listed(lines: list[str]) -> str:
+    return "\n".join(textwrap.fill(f"• {line}", _LINE_WIDTH, subsequent_indent="   ") for line in lines)
+
+
+def _text_height(text: str) -> float:
+    return 0.45 + _LINE_HEIGHT * len(text.splitlines())
+
+
+def _write(area: SubFigure, text: str, colour: str) -> None:
+    area.text(0.02, 0.95, text, va="top", color=colour, linespacing=1.35, parse_math=False)
 
 
 def _write_numbers(area: SubFigure, title: str, facts: dict[str, Any]) -> None:

@@ -23,6 +23,7 @@ class FitKeeper:
         self.has_trained = False
         self._voice = voice
         self._own: set[str] = set()  # the fingerprints that this filter has had
+        self._homes: dict[str, FitStore] = {}  # where the fit of each was last found or kept
 
     def want(
         self, snapshots: Snapshots, settings: Mapping[str, Any], file: Path | None, watched: bool, pressed: str | None
@@ -34,6 +35,8 @@ class FitKeeper:
         self.store, self.error = store, None
         self._own.add(store.fingerprint)
         found = None if pressed == "again" or self.training is not None else store.find()
+        if found is not None:
+            self._homes[store.fingerprint] = store
         if found is not None and pressed is None:
             if self.model is None:
                 self._voice.say(f"Found this fit in {store.path}\n{found.summary()}")
@@ -42,6 +45,8 @@ class FitKeeper:
         store.check()
         if self.training is not None:
             return
+        if found is None and self.model is None and pressed != "again" and store.fingerprint in self._homes:
+            self.model = self._homes[store.fingerprint].find()  # A Fit Again that came to nothing has dropped it.
         if found is None and self.model is not None:
             self._keep(self.model)  # Only the file is new.
             return
@@ -88,4 +93,5 @@ class FitKeeper:
         else:
             self.store.keep(model, self._own, self._voice)
             self.store.keep_progress(progress)
+            self._homes[self.store.fingerprint] = self.store
             self._voice.say(f"The model is {self.store.path}")

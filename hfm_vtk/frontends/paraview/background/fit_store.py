@@ -28,7 +28,8 @@ def fingerprint(snapshots: Snapshots, settings: Mapping[str, Any]) -> str:
     """Equal for equal data and settings, however the pipeline came by them."""
     digest = hashlib.sha256(json.dumps([settings, snapshots.steady, snapshots.black_level], sort_keys=True).encode())
     known = [array for own in snapshots.known for array in own if array is not None]
-    for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known):
+    views = [array for view in snapshots.views for array in view]
+    for array in (snapshots.times, snapshots.counts, *snapshots.region.to_arrays().values(), *known, *views):
         digest.update(np.ascontiguousarray(array).data)
     points = None
     for snapshot in snapshots:

@@ -19,6 +19,7 @@ from ..messages import Voice
 if TYPE_CHECKING:
     import numpy as np
 
+    from ....data.views import View
     from ....model.model import Model
 
 OFFERED = {**FIELDS, WALL_SHEAR.name: WALL_SHEAR}
@@ -73,10 +74,16 @@ class FlowAlgorithm(Algorithm):
 
     def __init__(self, inputs: int, outputs: int = 1, output_type: str = "vtkDataObject") -> None:
         super().__init__(inputs, outputs, output_type)
+        self.shown_model: Model | None = None  # whose fields the output has
+        self.whole_views: tuple[View, ...] = ()  # with all their frames, of which a model keeps only a few
         self._fields = vtkDataArraySelection()
         for field in OFFERED.values():
             self._fields.AddArray(field.name, field.written)
         self._fields.AddObserver(vtkCommand.ModifiedEvent, _modifying(self))
+
+    def RequestData(self, request: Any, inputs: Any, outputs: Any) -> int:
+        self.shown_model = None
+        return super().RequestData(request, inputs, outputs)
 
     def GetFields(self) -> Any:
         return self._fields
@@ -102,6 +109,7 @@ class FlowAlgorithm(Algorithm):
         for part in leaves(flow) if "velocity" in fields else ():
             part.GetPointData().SetActiveScalars(None)  # Or Glyph would scale its arrows by the dye.
         output.ShallowCopy(flow)
+        self.shown_model = model
         output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), time)
         if not model.region.covers(time):
             self.voice.warn(f"the model covers times {first:g} to {last:g}, so it has no flow at {time:g}.")

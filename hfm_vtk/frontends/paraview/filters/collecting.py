@@ -63,9 +63,10 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     if selection.velocity_array:
         snapshots = _velocity_alone(upstream, selection)
     elif reader is not None and len(producers) == 1:
-        # A packed cloud knows its region and walls, which its points alone do not show.
+        # A packed cloud knows its region, walls and views, which its points alone do not show.
         snapshots = read(reader.packed(), array=selection.array, dt=selection.dt)
     else:
+        _refuse_views(upstream)
         snapshots = _from_pipeline(upstream, selection)
         if reader is not None and snapshots.array == reader.snapshots().array:
             frames = reader.snapshots()
@@ -73,6 +74,15 @@ def collect(upstream: Upstream, selection: Selection) -> Snapshots:
     wall = _WallSeries(upstream, selection) if upstream.has(WALL) else None
     walls: dict[str, Any] = {"slip_wall" if selection.slip else "wall": wall}
     return with_conditions(snapshots, **walls, steady=selection.steady)
+
+
+def _refuse_views(upstream: Upstream) -> None:
+    """Filters pass on only the rough tomography, and a fit to that would give a wrong flow with no sign of it."""
+    if any(isinstance(own, SnapshotReader) and own.snapshots().views for own in upstream.ancestors()):
+        raise InputError(
+            "The input is filtered from views, and the filters pass on only a rough picture of their dye. "
+            "Apply HFM Fit directly to the reader, and bound the fluid with the reader's Region."
+        )
 
 
 def _velocity_alone(upstream: Upstream, selection: Selection) -> Snapshots:

@@ -150,6 +150,7 @@ class FitFilter(FlowAlgorithm):
             array, at_points, self._input_times(), self._dt(), steady, slip, self.options.get("VelocityArray")
         )
         snapshots = collect(upstream, selection)
+        self.whole_views = snapshots.views
         self._keeper.want(snapshots, settings, self.path("ModelFile"), watched, self._pressed)
 
     def _tend_window(self) -> bool:

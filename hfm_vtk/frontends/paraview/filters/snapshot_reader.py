@@ -1,4 +1,4 @@
-"""Camera frames, tables and packed clouds as a time series. `hfm-vtk pack` reads them, with its own libraries."""
+"""Frames, views, tables and packed clouds as a time series. `hfm-vtk pack` reads them, with its own libraries."""
 
 from __future__ import annotations
 

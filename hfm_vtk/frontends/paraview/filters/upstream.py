@@ -44,6 +44,17 @@ class Upstream:
             if not algorithm.IsA("vtkPVPostFilter"):  # ParaView puts one after every filter.
                 yield algorithm
 
+    def ancestors(self) -> Iterator[Any]:
+        """All that the first input is made from, through any input of the filters before it."""
+        waiting, seen = [self._algorithm.GetInputAlgorithm(0, 0)], set()
+        while waiting:
+            if (algorithm := waiting.pop()) not in seen:
+                seen.add(algorithm)
+                yield algorithm
+                for port in range(algorithm.GetNumberOfInputPorts()):
+                    connections = range(algorithm.GetNumberOfInputConnections(port))
+                    waiting += [algorithm.GetInputAlgorithm(port, index) for index in connections]
+
     def whole(self, port: int, time: float | None = None) -> Any:
         """The input's data, good until the next call."""
         ranks.shared(["whole", port, time])
