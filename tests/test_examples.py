@@ -56,6 +56,23 @@ def test_camera_frames_give_the_flow_the_right_way_up(folder, truth):
     assert Image.open(folder / "frames.gif").n_frames == 11
 
 
+@pytest.fixture(scope="module")
+def filmed(folder):
+    return run("sample_recordings", folder)
+
+
+def test_a_phone_video_gives_its_faults_and_its_flow(folder, filmed):
+    model = run("phone_video", folder, STEPS)
+    assert all(word in model.summary() for word in ("flicker", "streaks", "marks"))
+    assert error(model.predict(10 * filmed.points, 0.8)["velocity"], 10 * filmed.velocity[20]) < 0.4
+    assert (folder / "phone-report.png").exists()
+
+
+def test_an_angiogram_gives_the_wall_shear_stress(folder, filmed):
+    _, stress = run("angiogram", folder, STEPS)
+    assert stress == pytest.approx(0.14, rel=0.3)
+
+
 def test_lift_and_drag_on_a_plate(folder):
     drag, lift = run("lift_and_drag", folder, 700)
     assert drag.mean() == pytest.approx(0.02, rel=0.25)

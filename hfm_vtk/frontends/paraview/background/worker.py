@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 
-from ...cli import main
+from ...cli import INTERRUPTED, main
 
 
 def _follow_paraview(pipe: int, scratch: str) -> None:
@@ -27,5 +27,8 @@ if __name__ == "__main__":
     # On Windows, a read that waits on standard input itself blocks the loading of libraries.
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_follow_paraview, args=(lifeline, sys.argv[1]), daemon=True).start()
-    sys.exit(main(sys.argv[2:]))
+    try:
+        threading.Thread(target=_follow_paraview, args=(lifeline, sys.argv[1]), daemon=True).start()
+        sys.exit(main(sys.argv[2:]))
+    except KeyboardInterrupt:  # Stop was pressed while this process was starting.
+        sys.exit(INTERRUPTED)
