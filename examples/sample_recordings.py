@@ -8,6 +8,7 @@ import numpy as np
 import pyvista
 import tifffile
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 import hfm_vtk
 
@@ -16,15 +17,16 @@ RADIUS, LENGTH, TOP_SPEED = 2, 16, 40  # of the vessel, which lies along x
 
 
 def save_video(path):
-    """Glowing dye in a light sheet, at 25 frames a second. Returns the flow, whose unit of length is 10 mm."""
-    flow = hfm_vtk.solve_flow(2, size=128, window=0.75, diffusivity=0.004, duration=1.6, snapshots=41)
-    rng, side = np.random.default_rng(0), flow.grid_shape[0]
-    dye = flow.concentration.reshape(-1, side, side)[:, ::-1]
+    """Glowing dye in a light sheet, at 25 frames a second. The flow's unit of length is 10 mm."""
+    flow = hfm_vtk.solve_flow(2, size=96, duration=1.6, snapshots=41)
+    rng, count = np.random.default_rng(0), flow.grid_shape[0]
+    side = 3 * (count - 1) + 1
+    dye = [ndimage.zoom(own.reshape(count, count)[::-1], side / count, mode="nearest") for own in flow.concentration]
     row, column = np.indices((side, side))
     ray = (row - side / 2) / (1 + column / 400)  # The sheet fans out from the left.
-    streaks = 1 + 0.02 * sum(np.sin(rng.uniform(0.4, 1.2) * ray + rng.uniform(0, 7)) for _ in range(12))
+    streaks = 1 + 0.025 * sum(np.sin(rng.uniform(0.4, 1.2) * ray + rng.uniform(0, 7)) for _ in range(12))
     sheet = streaks * np.exp(-((ray / side) ** 2) - 0.3 * column / side)
-    speck = 1 - 0.85 * (np.hypot(row - 30, column - 64) < 3)
+    speck = 1 - 0.85 * (np.hypot(row - 30, column - 94) < 3.3)
     with av.open(path, "w") as film:
         stream = film.add_stream("h264", rate=25, width=side, height=side, options={"crf": "14"})
         for time, frame in zip(flow.times, dye):
@@ -34,7 +36,6 @@ def save_video(path):
             ImageDraw.Draw(image).text((3, side - 13), f"0:{time:05.2f}", fill=255)
             film.mux(stream.encode(av.VideoFrame.from_image(image.convert("RGB"))))
         film.mux(stream.encode())
-    return flow
 
 
 def contrast(points, time):
@@ -75,7 +76,7 @@ def save_angiogram(folder):
 def main(folder=FOLDER):
     folder.mkdir(exist_ok=True)
     save_angiogram(folder / "angiogram")
-    return save_video(folder / "phone.mp4")
+    save_video(folder / "phone.mp4")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Views and camera frames on their way from the reader through HFM Fit, in a real pvpython."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import seen_through as seen
@@ -25,6 +27,12 @@ def keep_what_the_trainer_gets(source, name):
     shutil.copy(*set(glob.glob("scratch/*/snapshots.npz")) - before, name)
     Delete(fit)
 
+def keep_in_the_cache(source, name):
+    fit = watched_fit(source)
+    fit.UpdatePipeline()
+    fit.GetClientSideObject()._keeper.store.keep(sys.modules["hfm_vtk"].load(name), set(), None)
+    Delete(fit)
+
 def pictures(key, source, time):
     source.UpdatePipeline(time)
     images = list(blocks(source.GetClientSideObject().GetOutputDataObject(0)))
@@ -32,11 +40,12 @@ def pictures(key, source, time):
 
 section("views")
 views = HFMSnapshotReader(FileNames=["views.json"], TimeStep=0.05, Region="-1,1,-1,1,-1,1")
-fit = HFMFit(Input=views, Viscosity=0.01, Diffusivity=0.004, Steps=20)
+keep_what_the_trainer_gets(views, "views.npz")
+keep_in_the_cache(views, "ready.hfm")
+fit = watched_fit(views)
 pictures("of the fit", HFMViews(Input=fit), 0.2)
 
 section("stopped")
-fit.GetClientSideObject().GetNeedsUpdate()
 fit.SMProxy.InvokeCommand("FitAgain")
 fit.SMProxy.MarkModified(fit.SMProxy)
 fit.UpdatePipeline(0.2)
@@ -63,9 +72,11 @@ keep_what_the_trainer_gets(ExtractSubset(Input=frames, VOI=[2, 30, 0, 35, 0, 0])
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory):
+def session(tmp_path_factory, model_3d):
     folder = tmp_path_factory.mktemp("views")
-    seen.write_views(folder, [seen.camera(0), seen.camera(1.5, 6)])
+    path = seen.write_views(folder, [seen.camera(0), seen.camera(1.5, 6)])
+    views = hfm_vtk.read(path, dt=seen.DT, region=seen.BOUNDS).views
+    replace(model_3d, views=tuple(view.at_steps([0, 3, 11]) for view in views)).save(folder / "ready.hfm")
     reports, printed = run_in_paraview(folder, SCRIPT, plugin=plugin_path())
     assert "Traceback" not in printed, printed
     return reports, sections(printed), folder
@@ -74,13 +85,13 @@ def session(tmp_path_factory):
 def test_the_views_themselves_are_fitted_and_shown(session):
     reports, printed, folder = session
     assert "ERR" not in printed["views"]
-    assert "sums along rays in 2 views" in printed["views"]
+    assert len(hfm_vtk.read(folder / "views.npz").views) == 2
     model = hfm_vtk.load(folder / "views.hfm")
     view = model.views[0]
     column, row = view.pixels.astype(int).transpose(2, 0, 1)
     # The fit has every frame, and the file only a few.
     for key, step in ("of the fit", 4), ("of the file", 3):
-        recorded, fitted, _, _ = (np.reshape(own, (len(row), -1))[::-1] for own in reports[key])
+        recorded, fitted = (np.reshape(own, (len(row), -1))[::-1] for own in reports[key][:2])
         np.testing.assert_allclose(recorded, tifffile.imread(folder / "0.tif")[step, row, column], atol=1e-3)
         np.testing.assert_allclose(fitted, model.project(0, step * seen.DT), atol=1e-4)
     assert "Apply this filter to HFM Fit" in printed["no model"]
