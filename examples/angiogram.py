@@ -17,7 +17,7 @@ def main(folder=Path("hfm-examples"), steps=1000):
     model = hfm_vtk.fit(snapshots, viscosity=3.3, diffusivity=0, density=1.06e-3, steps=steps)
     hfm_vtk.plot(model, folder / "angiogram.png")
 
-    shear = model.sample(wall.subdivide(2), time=1 / 6)["wall_shear_stress"]
+    shear = model.sample(wall, time=1 / 6)["wall_shear_stress"]
     stress = np.nanmedian(np.linalg.norm(shear, axis=1))
     print(f"Wall shear stress: {stress:.3f} Pa")
     return model, stress

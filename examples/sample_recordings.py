@@ -70,7 +70,7 @@ def save_angiogram(folder):
     (folder / "views.json").write_text(json.dumps({"views": views}))
     for name, closed in ("lumen", True), ("wall", False):
         tube = pyvista.Cylinder(radius=RADIUS, height=LENGTH, resolution=48, capping=closed)
-        tube.triangulate().clean().save(folder / f"{name}.vtp")
+        tube.triangulate().clean().subdivide(0 if closed else 2).save(folder / f"{name}.vtp")
 
 
 def main(folder=FOLDER):

@@ -2,6 +2,7 @@
 
 import runpy
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from PIL import Image
 from real_paraview import run_in_paraview
 from scipy.interpolate import griddata
 
+import hfm_vtk
 from hfm_vtk.frontends.paraview.install import plugin_path
+from hfm_vtk.training.camera.cleaning import cleaned
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STEPS = 400
@@ -62,14 +65,23 @@ def recordings(folder):
     return folder
 
 
-def test_a_phone_videos_faults_are_found(recordings):
-    model = run("phone_video", recordings, 20)
-    assert all(word in model.summary() for word in ("flicker", "streaks", "2 fixed marks"))
-    assert np.ptp(model.region.bounds[0]) == pytest.approx(10 * np.pi, rel=0.03)
-    assert (recordings / "phone-report.png").exists()
+def skip_calls(monkeypatch, *names):
+    """They take long and have their own tests. Their arguments are still checked."""
+    for name in names:
+        monkeypatch.setattr(hfm_vtk, name, create_autospec(getattr(hfm_vtk, name)))
 
 
-def test_an_angiograms_views_show_the_vessels_contrast(recordings):
+def test_a_phone_videos_faults_are_found(recordings, monkeypatch):
+    skip_calls(monkeypatch, "fit", "plot", "report")
+    run("phone_video", recordings)
+    with np.errstate(all="ignore"):
+        snapshots, found, _ = cleaned(hfm_vtk.fit.call_args.args[0])
+    assert all(word in "; ".join(found) for word in ("flicker", "streaks", "2 fixed marks"))
+    assert np.ptp(snapshots.region.bounds[0]) == pytest.approx(10 * np.pi, rel=0.03)
+
+
+def test_an_angiograms_views_show_the_vessels_contrast(recordings, monkeypatch):
+    skip_calls(monkeypatch, "plot")
     model, stress = run("angiogram", recordings, 20)
     assert stress > 0
     contrast = runpy.run_path(EXAMPLES / "sample_recordings.py")["contrast"]

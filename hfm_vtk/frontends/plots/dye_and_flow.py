@@ -124,7 +124,7 @@ class _Scene:
         dye, colour, velocity = (np.concatenate(values) for values in zip(*seen))
         self._top_speed = float(np.nanpercentile(np.linalg.norm(velocity, axis=1), 99)) or 1.0
         self.figure, self._panels, above = _lay_out(self._sections, height_for(views) if views else 0)
-        self._views = ViewPanels(above, model, views, sorted(some_times)[::2]) if above else None
+        self._views = ViewPanels(above, model, views, list(some_times)) if above else None
         low, high = np.nanpercentile(dye, [0.1, 99.9])
         self._dye = self._add_images(0, self._scalar, cmap="magma", vmin=low, vmax=high)
         top, signed = np.nanpercentile(abs(colour), 99.5), field in _SIGNED
