@@ -58,7 +58,7 @@ class HFMForces(ForcesFilter):
 
 
 @smproxy.filter(label="HFM Views", support_reload=False)
-@smhint.xml(f'{_IN_MENU}<Representation view="RenderView" type="Surface"/>')
+@smhint.xml(f'{_IN_MENU}<RepresentationType view="RenderView" type="Surface"/>')
 @smproperty.xml(panels.VIEWS)
 class HFMViews(ViewsFilter):
     pass
