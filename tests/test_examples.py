@@ -2,6 +2,7 @@
 
 import runpy
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from PIL import Image
 from real_paraview import run_in_paraview
 from scipy.interpolate import griddata
 
+import hfm_vtk
 from hfm_vtk.frontends.paraview.install import plugin_path
+from hfm_vtk.training.camera.cleaning import cleaned
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STEPS = 400
@@ -54,6 +57,38 @@ def test_camera_frames_give_the_flow_the_right_way_up(folder, truth):
     corner = model.region.bounds.mean(1) - truth[2].points.mean(0)
     assert error(model.predict(truth[2].points + corner, 0.5)["velocity"], truth[2].velocity[10]) < 0.3
     assert Image.open(folder / "frames.gif").n_frames == 11
+
+
+@pytest.fixture(scope="module")
+def recordings(folder):
+    run("sample_recordings", folder)
+    return folder
+
+
+def skip_calls(monkeypatch, *names):
+    """They take long and have their own tests. Their arguments are still checked."""
+    for name in names:
+        monkeypatch.setattr(hfm_vtk, name, create_autospec(getattr(hfm_vtk, name)))
+
+
+def test_a_phone_videos_faults_are_found(recordings, monkeypatch):
+    skip_calls(monkeypatch, "fit", "plot", "report")
+    run("phone_video", recordings)
+    with np.errstate(all="ignore"):
+        snapshots, found, _ = cleaned(hfm_vtk.fit.call_args.args[0])
+    assert all(word in "; ".join(found) for word in ("flicker", "streaks", "2 fixed marks"))
+    assert np.ptp(snapshots.region.bounds[0]) == pytest.approx(10 * np.pi, rel=0.03)
+
+
+def test_an_angiograms_views_show_the_vessels_contrast(recordings, monkeypatch):
+    skip_calls(monkeypatch, "plot")
+    model, stress = run("angiogram", recordings, 20)
+    assert stress > 0
+    contrast = runpy.run_path(EXAMPLES / "sample_recordings.py")["contrast"]
+    for view in model.views:
+        chords = view.chords(model.region)
+        sums = contrast(chords.points(20), view.times[2]).mean(1) * chords.lengths
+        assert error(view.frames[2].ravel(), 0.1 * sums) < 0.1
 
 
 def test_lift_and_drag_on_a_plate(folder):
