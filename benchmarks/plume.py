@@ -48,14 +48,9 @@ def main() -> None:
     if options.output:
         model.save(options.output)
     [unseen] = read(info["test_videos"], options.folder).views
-    chords, steps = unseen.chords(model.region), np.searchsorted(unseen.times, model.times[::5])
-    hits = chords.lengths > 0
-    points, recorded = (
-        chords.take(hits).points(32).reshape(-1, 3),
-        unseen.frames[steps].reshape(len(steps), -1)[:, hits],
-    )
-    dye = [model.evaluate(points, unseen.times[step], ["concentration"])["concentration"] for step in steps]
-    predicted = np.reshape(dye, (len(steps), -1, 32)).mean(2) * chords.lengths[hits]
+    steps = np.abs(unseen.times - model.times[::5, None]).argmin(1)
+    predicted = np.nan_to_num([model.project(unseen, time) for time in model.times[::5]])
+    recorded = np.nan_to_num(unseen.frames[steps]) * (predicted != 0)
     predicted *= np.vdot(predicted, recorded) / np.vdot(predicted, predicted)  # its gain is not known
     error = np.linalg.norm(predicted - recorded) / np.linalg.norm(recorded)
     print(f"The fifth camera is predicted to {error:.1%} of its signal, with one gain fitted.")

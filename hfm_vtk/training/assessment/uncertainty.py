@@ -77,9 +77,8 @@ def squared_errors(
         terms = problem.terms(state)["transport"].values()
         misses = residual(terms)[0] ** 2
         share = misses.mean() / residual(term[0] ** 2 for term in terms).mean()
-        squares += (
-            checks.CROSSING_ERROR**2 * share * _square(velocity).mean() * (1 + _over_time(misses) / misses.mean()) / 2
-        )
+        places = (1 + _over_time(misses) / misses.mean()) / 2
+        squares += checks.CROSSING_ERROR**2 * share * _square(velocity).mean() * places
     return squares
 
 

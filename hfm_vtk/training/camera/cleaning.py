@@ -26,12 +26,8 @@ def cleaned(snapshots: Snapshots) -> tuple[Snapshots, list[str], Light | None]:
         return snapshots, found, None
     blank = blank_steps(np.sqrt([record.variance for record in snapshots.samples.records]))
     snapshots = _without(snapshots, blank, "blank", found)
-    if (
-        not snapshots.from_camera
-        or snapshots.steady
-        or len(snapshots) < tuning.LEAST_FRAMES
-        or not is_upright(snapshots)
-    ):
+    is_film = snapshots.from_camera and not snapshots.steady and len(snapshots) >= tuning.LEAST_FRAMES
+    if not (is_film and is_upright(snapshots)):
         return snapshots, found, None
     reel = Reel(snapshots)
     if min(reel.shape) < tuning.LEAST_SIDE:

@@ -62,7 +62,7 @@ class Streaks(NamedTuple):
     def gain(self, moving: np.ndarray | float = 0) -> np.ndarray:
         """Its logarithm, as a picture."""
         profile = np.cumsum(self.slope + moving) / 2 - (self.slope + moving) / 4
-        return self.fan.picture(profile - ndimage.gaussian_filter1d(profile, _widest(self.fan)))
+        return self.fan.picture(profile - ndimage.gaussian_filter1d(profile, tuning.WIDEST_STREAK * self.fan.count))
 
     def evidence(self, picture: np.ndarray) -> np.ndarray:
         """Of how one picture's streaks differ from these, for `wandering`."""
@@ -81,16 +81,18 @@ def wandering(streaks: Streaks, evidence: np.ndarray) -> tuple[np.ndarray, float
 def find_streaks(pictures: np.ndarray) -> Streaks | None:
     usual, signal = float(np.nanmean(pictures)), np.nan_to_num(pictures)
     fan = _fan_of(pictures)
-    slope, offset, shares = np.zeros(fan.count), 0.0, []
-    for _ in range(tuning.ROBUST_ROUNDS):
+    slope, offset = np.zeros(fan.count), 0.0
+
+    sums, power = _evidence(fan, pictures, slope, fine=True)[0].sum(0)
+    share = agreed(sums / (power + 1e-300), power)[1]
+    for _ in range(tuning.ROBUST_ROUNDS if share > tuning.STREAK_AGREEMENT else 0):
         evidence, weights, misses = _evidence(fan, pictures - offset, slope)
         sums, power = evidence.sum(0)
-        fixed, share = agreed(_fine(fan, slope + sums / (power + 1e-300)), power)
-        shares.append(share)  # later rounds start from one slope, so they agree better whatever it is
+        fixed = agreed(slope + sums / (power + 1e-300), power)[0]
         pattern = fan.picture(fixed)
         columns = np.array([pattern * signal, pattern + 0 * signal, misses + fan.picture(slope) * (signal - offset)])
         slope, offset = fixed, offset_from(np.einsum("itxy,jtxy->ij", columns * weights, columns, dtype=float), usual)
-    if not _are_streaks(Streaks(fan, slope, offset, False), 0, shares[0], pictures):
+    if not _are_streaks(Streaks(fan, slope, offset, False), 0, share, pictures):
         slope, offset = 0 * slope, 0.0
     streaks = Streaks(fan, slope, offset, False)
     moving, share = wandering(streaks, np.array([streaks.evidence(picture) for picture in pictures]))
@@ -140,14 +142,6 @@ def _calm_weights(squares: np.ndarray, signal: np.ndarray) -> np.ndarray:
     nearby = ndimage.uniform_filter(np.where(seen, squares, 0), 7, axes=(-2, -1)).clip(0)
     lit = seen & (np.abs(signal) > tuning.DARKEST * np.nanmax(np.abs(signal[..., ::4, ::4]), initial=0))
     return seen / (nearby + (np.quantile(nearby[lit][::7], 0.2) if lit.any() else 0) + 1e-20)
-
-
-def _widest(fan: Fan) -> float:
-    return tuning.WIDEST_STREAK * fan.count / 4
-
-
-def _fine(fan: Fan, slopes: np.ndarray) -> np.ndarray:
-    return slopes - ndimage.gaussian_filter1d(slopes, _widest(fan))
 
 
 def _centred(shape: tuple[int, ...]) -> np.ndarray:

@@ -22,9 +22,9 @@ LEAST_FLICKER, FLICKER_AGREEMENT = 0.002, 0.8  # from frame to frame, and the sh
 # Streaks
 SEGMENTS = 4  # along the rays
 MOST_FAN = 0.7  # by which the rays may draw together, from the picture's middle to its edge
-WIDEST_STREAK = 0.25  # of the picture; wider ones are left to the fit
+WIDEST_STREAK = 0.05  # of the picture: light that a blur so wide leaves is for the fit to learn
 LEAST_STREAKS, MOST_STREAKS = 0.002, 0.6  # against the light, and against the dye's own changes
-STREAK_AGREEMENT, LEAST_STREAK_COUNT = 0.75, 6  # of the segments; and across the picture
+STREAK_AGREEMENT, LEAST_STREAK_COUNT = 0.8, 5  # of the segments; and across the picture
 STREAK_SPREAD = 0.3  # a dye's layer at a wall is straight too, but it is in one place only
 WANDERING_WIDTH, LEAST_RESPONSE = 3.0, 0.3  # one frame shows only streaks finer than this blur, which is then undone
 SHORT_RAY = 0.05  # against the usual evidence; a corner has less, and its streaks are not believed

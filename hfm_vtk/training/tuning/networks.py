@@ -87,7 +87,7 @@ KNOWN_WEIGHT = 0.5  # of walls and further velocities
 # Each weight, and any equation's that it multiplies.
 PENALTIES = {"source": (0.006, None), "force": (0.002, "momentum")}
 PENALTY_STEPS = 1200  # over which they set in, so that a source can first be found
-# What is known of a camera beforehand weighs as transport's squared residual does. So it rules until the flow has formed.
+# What is known of a camera weighs as transport's squared residual does. So it rules until the flow has formed.
 PRIORS = {"light": 0.1, "response": 0.005}
 PRIORS_IN_A_SLICE = 20  # times as much, or the camera would be blamed for what crosses the plane
 EVENING = 0.7  # residuals are divided by the local squared gradient to this power
