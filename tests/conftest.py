@@ -1,8 +1,13 @@
+import sys
+
 import pytest
 import small_fits
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 
 import hfm_vtk
+
+# Importing Triton crashes a process in which VTK has rendered. PyTorch tries to from torch.optim and dispatch modes.
+sys.modules["triton"] = None
 
 # Parallel workers take whole files in this order, so that none is left alone with a long one at the end.
 LONGEST = ["trust", "paraview_fit", "grid_fit", "physics", "resume", "paraview_window", "examples", "fit_conditions"]

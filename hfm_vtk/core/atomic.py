@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .errors import InputError
+from .errors import FileInUse, InputError
+
+PATIENCE = 5.0  # seconds for another program to close a file
+_IN_USE = (5, 32)  # Windows' codes for denied access and for a sharing violation
 
 
 def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
@@ -31,6 +35,8 @@ def explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if _is_in_use(error):
+            raise FileInUse(f"Cannot replace {path}: another program has it open. Close it there.") from error
         reason = error.strerror or error
         raise InputError(f"Cannot write {path}: {reason}. Choose a writable folder with free space.") from error
 
@@ -45,7 +51,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield scratch
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-            scratch.replace(path)
+            once_free(lambda: scratch.replace(path))
         finally:
             if scratch.exists():
                 scratch.unlink()
@@ -54,7 +60,25 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def discard(path: Path) -> None:
     """Remove a file, and what processes that were killed while writing it have left."""
     for file in (path, *path.parent.glob(_scratch_of(Path(glob.escape(path.name)), "[0-9]*").name)):
-        file.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, PermissionError):
+            once_free(file.unlink)
+
+
+def once_free(change: Callable[[], object]) -> None:
+    """Windows neither renames nor removes a file that is open, as it is while ParaView or a virus scanner reads it."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            change()
+            return
+        except OSError as error:
+            if not _is_in_use(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
+def _is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE
 
 
 def _scratch_of(path: Path, process: str) -> Path:

@@ -9,5 +9,9 @@ class InputError(HFMError, ValueError):
     """A file, an array or a setting that cannot be used."""
 
 
+class FileInUse(InputError):
+    """A file that Windows will not replace, because another program has it open."""
+
+
 class FitError(HFMError, RuntimeError):
     """A fit that gave no usable model."""

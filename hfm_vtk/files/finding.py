@@ -12,12 +12,12 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from .numbering import by_number, patterns
+from .own_results import NOTES, without_results
 from .readers import SURFACES, Series, format_of, open_file
 
 _TIME_INDEXES = ("vtk.pvd", "vtk.file_series")
 _SOLVER_RUNS = ("solvers.xdmf", "solvers.exodus", "solvers.ensight", "solvers.openfoam")
 _VTK_FILES = ("vtk.xml", "vtk.legacy", "vtk.hdf")
-_NOTES = (".txt", ".xml")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -25,7 +25,7 @@ def open_paths(names: Sequence[str | os.PathLike[str]], keep_order: bool = False
     """The steps of the named files, in the order of the numbers in their names or else as they are given."""
     found = [(file, parts) for path, parts in map(_split_parts, names) for file in by_number(_expand(path))]
     files, parts_of = [file for file, _ in found], dict(found)
-    files = files if keep_order or len(names) == 1 else by_number(set(files))
+    files = files if keep_order or len(names) == 1 else by_number(without_results(list(set(files))))
     opened = cache(lambda file: open_file(file, parts=parts_of[file]))
     if len(files) > 1:
         files = _without_named(files, opened)
@@ -73,8 +73,9 @@ def _matches(path: Path) -> list[Path]:
 
 
 def _data_files(paths: list[Path]) -> list[Path]:
-    """The files that are data, without hidden files; only the indexes of times if there are any."""
+    """The files that are data, without hidden files and our results; only the indexes of times if there are any."""
     known = [path for path in paths if not path.is_dir() and format_of(path) and not path.name.startswith(".")]
+    known = without_results(known)
     indexes = [path for path in known if format_of(path) in _TIME_INDEXES]
     return indexes or [path for path in known if path.suffix.lower() not in SURFACES] or known
 
@@ -93,7 +94,7 @@ def _one_series(files: list[Path], opened: Callable[[Path], Series]) -> list[Pat
     runs = [file for file in files if format_of(file) in _SOLVER_RUNS and len(opened(file).steps) > 1]
     chosen = runs or _commonest_kind(files)
     if not chosen:
-        lone = [file for file in files if file.suffix.lower() not in _NOTES] or files
+        lone = [file for file in files if file.suffix.lower() not in NOTES] or files
         chosen = runs = lone if len(lone) == 1 else [file for file in lone if len(opened(file).steps) > 1]
     if not chosen or len(patterns(runs)) > 1 or (len(chosen) > 1 and format_of(chosen[0]) in _TIME_INDEXES):
         raise InputError(
@@ -107,7 +108,7 @@ def _commonest_kind(files: list[Path]) -> list[Path]:
     """The files of the one extension that is used more than once. Meshes go before pictures and tables of them."""
     counts = Counter(file.suffix.lower() for file in files)
     common = [file for file in files if counts[file.suffix.lower()] > 1]
-    common = [file for file in common if file.suffix.lower() not in _NOTES] or _numbered(common)
+    common = [file for file in common if file.suffix.lower() not in NOTES] or _numbered(common)
     common = [file for file in common if format_of(file) in _VTK_FILES + _SOLVER_RUNS] or common
     return common if len({file.suffix.lower() for file in common}) == 1 else []
 

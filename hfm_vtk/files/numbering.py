@@ -40,6 +40,12 @@ def check_one_whole_run(files: Sequence[Path]) -> None:
         )
     for members in runs.values():
         gaps = np.diff(_counters(members))
+        if len(gaps) and not gaps.all():
+            first, second = members[int(np.abs(gaps).argmin()) :][:2]
+            raise InputError(
+                f"{first} and {second.name} have the same number, so they are of two runs, which dt cannot time. "
+                "Give a pattern that matches one, or list the files with their times in a .pvd."
+            )
         # Numbers that are irregular throughout are only labels.
         if len(gaps) and 0 < gaps.min() < gaps.max() <= 3 * gaps.min() and (gaps == gaps.min()).mean() >= 0.75:
             before = int(gaps.argmax())

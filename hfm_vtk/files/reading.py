@@ -19,6 +19,7 @@ from ..data.sampled import Sampled
 from ..data.snapshots import Snapshots
 from ..data.times import Clock
 from .camera import Camera
+from .changes import Watch
 from .conditions import with_conditions
 from .numbering import check_one_whole_run
 from .readers import Step
@@ -145,7 +146,7 @@ def read(
     if dt is not None:
         files = {str(source): source for source in series.sources}
         check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
-    sampler = _Sampler(steps, choice)
+    sampler = _Sampler(steps, choice, Watch(series.sources))
     stored, steady = series.region, bool(steady or (series.region and series.region.steady))
     labels, frame = [step.label for step in steps], stored.frame if stored else None
     samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame, [step.time for step in steps])
@@ -182,8 +183,8 @@ def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:
 class _Sampler:
     """Loads steps, and hands each to the rules for its kind."""
 
-    def __init__(self, steps: Sequence[Step], choice: ArrayChoice) -> None:
-        self._steps = steps
+    def __init__(self, steps: Sequence[Step], choice: ArrayChoice, watch: Watch) -> None:
+        self._steps, self._watch = steps, watch
         self.choice = choice
         self._clouds = CloudSampler(choice)
 
@@ -194,12 +195,17 @@ class _Sampler:
         return MeshSampler(self.choice)
 
     def samples(self, index: int) -> Samples:
-        label, load, time = self._steps[index]
-        data = load()
+        return self._samples_in(self._steps[index].load(), index)
+
+    def _samples_in(self, data: Any, index: int) -> Samples:
+        label, _, time = self._steps[index]
         samples = self._clouds(data, label) if isinstance(data, Cloud) else self._meshes(data, label)
+        self._watch.require_same(index, samples, label)
         return samples if time is None else samples._replace(time=time)
 
     def mesh(self, index: int) -> Any:
         from .pyvista_mesh import as_pyvista
 
-        return as_pyvista(self._steps[index].load())
+        data = self._steps[index].load()
+        self._samples_in(data, index)  # or a flow could be written beside another run's dye
+        return as_pyvista(data)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
-from ..core.atomic import check_writable, explaining_failure
+from ..core.atomic import check_writable, explaining_failure, once_free
 from ..core.errors import InputError
 from .writers.format import Format
 
@@ -40,7 +42,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), meshes: Any = 
     output = _format_of(path, steps)
     with explaining_failure(output.path):
         _check_files(output, inputs)
-        _scratch_folder(output.path).cleanup()
+        with _scratch_folder(output.path):
+            pass
     if meshes is not None and len(meshes):
         output.prepare(meshes[0])
 
@@ -54,7 +57,7 @@ def write_series(
     check_output(path, inputs, steps=len(order))
     output = _format_of(path, len(order))
     with explaining_failure(output.path), _scratch_folder(output.path) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new, old = scratch / "new", scratch / "old"
         new.mkdir()
         old.mkdir()
         output.write(new, ((float(times[k]), output.prepare(mesh_at(k))) for k in order))
@@ -76,9 +79,16 @@ def _order_of(times: Sequence[float] | np.ndarray) -> list[int]:
     return np.argsort(times).tolist()
 
 
-def _scratch_folder(path: Path) -> TemporaryDirectory[str]:
-    # Beside the output, so that publishing is a matter of renaming.
-    return TemporaryDirectory(prefix=".hfm-vtk-", suffix=".part", dir=path.parent)
+@contextmanager
+def _scratch_folder(path: Path) -> Iterator[Path]:
+    """Beside the output, so that publishing is a matter of renaming."""
+    folder = path.with_name(f".hfm-vtk-{uuid4().hex[:8]}.part")
+    # Not with tempfile: its folders are the owner's alone, and on Windows so is all that is made in them.
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _check_files(output: Format, inputs: Iterable[PathLike]) -> list[Path]:
@@ -111,7 +121,7 @@ def _publish(output: Format, new: Path, old: Path, replaced: list[Path]) -> None
         with file.open("rb+") as stream:
             os.fsync(stream.fileno())
     if len(written) == 1 and set(replaced) <= {output.main}:
-        written[0][0].replace(output.main)
+        once_free(partial(written[0][0].replace, output.main))
         return
     # The index goes first and comes last, so that not even a kill leaves one that names a mix of results.
     moves = [(file, old / str(k)) for k, file in enumerate(sorted(replaced, key=lambda file: file != output.main))]
@@ -122,7 +132,7 @@ def _publish(output: Format, new: Path, old: Path, replaced: list[Path]) -> None
         for source, target in moves:
             target.parent.mkdir(exist_ok=True)
             begun.append((source, target))
-            source.replace(target)
+            once_free(partial(source.replace, target))
     except BaseException:
         for source, target in reversed(begun):
             if not os.path.lexists(source):

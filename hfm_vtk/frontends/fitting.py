@@ -11,6 +11,7 @@ from typing import Any
 from ..core.atomic import check_writable
 from ..core.errors import InputError
 from ..data.snapshots import Snapshots
+from ..files.changes import Watch
 from ..files.conditions import with_conditions
 from ..model.model import Model
 from ..model.pressure import PressureScale, positive
@@ -70,13 +71,17 @@ def fit(
     elif resume:
         raise InputError("resume=True needs a file to go on from. Give it as checkpoint=.")
     every = positive(checkpoint_every, "--checkpoint-every")
+    inputs = Watch(snapshots.sources)
     with SecondProcess() as process:
         from ..training.course import Course
         from ..training.runtime.distributed import leads
         from ..training.train import train
 
         with ProgressDisplay(settings, progress and leads()) as display:
-            model = train(snapshots, settings, Course(started, display.show, start, checkpoint, every, resume), process)
+            course = Course(started, display.show, start, checkpoint, every, resume, display.say)
+            model = train(snapshots, settings, course, process)
+    if changed := inputs.changed():
+        model.record["warnings"].append(f"{changed.name} was changed during the fit, which is of the data as it was.")
     display.say(model.summary())
     if not model.record["finished"]:
         warnings.warn("The fit was stopped, so the model is unfinished.", UnfinishedFit, stacklevel=2)

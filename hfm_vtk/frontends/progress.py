@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 import time
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from ..model.summary import flow_numbers
 from ..training.settings import Settings
+from .standard_error import forgiving_stderr
 
 if TYPE_CHECKING:
     from ..training.course import Status
@@ -23,9 +23,9 @@ class ProgressDisplay:
     def __init__(self, settings: Settings, shown: bool) -> None:
         self._settings, self._regime_due = settings, time.monotonic() + 5
         self._console = Console(
-            stderr=True, quiet=not shown, highlight=False, markup=False, soft_wrap=True, force_jupyter=False
+            file=forgiving_stderr(), quiet=not shown, highlight=False, markup=False, soft_wrap=True, force_jupyter=False
         )
-        self._live = shown and self._console.is_terminal and sys.stderr.isatty()
+        self._live = shown and self._console.is_terminal and self._console.file.isatty()
         columns = TextColumn("Fitting"), BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         self._bar = Progress(
             *columns, console=self._console, transient=True, auto_refresh=False, disable=not self._live

@@ -15,7 +15,7 @@ def oriented(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     first, second = first // facets.shape[1], second // facets.shape[1]
     # Each facet has two faces, 2 k and 2 k + 1, and the faces on one side of a piece are connected.
     links = np.r_[2 * first, 2 * first + 1], np.r_[2 * second + clash, 2 * second + ~clash]
-    front, back = _components(2 * len(facets), *links).reshape(-1, 2).T
+    front, back = components(2 * len(facets), *links).reshape(-1, 2).T
     return turned(facets, back < front), np.unique(np.minimum(front, back), return_inverse=True)[1]
 
 
@@ -46,7 +46,7 @@ def _joints(facets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return row_numbers(np.sort(edges, axis=1)), edges[:, 0] < edges[:, 1]
 
 
-def _components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each of `count` nodes, the lowest one that links lead to."""
     root = np.arange(count)
     while not np.array_equal(a := root[first], b := root[second]):

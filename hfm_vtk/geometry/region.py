@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from .frame import FLOAT32_STEP, Frame
+from .pieces import Pieces
 from .shapes.shape import CHUNK, Shape, checked, even_points
 from .shapes.store import pack, unpack, within_budget
 
@@ -40,6 +41,7 @@ class Region:
         halfway = (self._times[changes - 1] + self._times[changes]) / 2
         self._period_edges = np.r_[self._times[0], halfway, self._times[-1]]
         self._quadratures: dict[Shape, np.ndarray] = {}
+        self._pieces: dict[Shape, Pieces] = {}
 
     @property
     def time_span(self) -> tuple[float, float]:
@@ -140,6 +142,12 @@ class Region:
             local = shape.fill(_QUADRATURE_POINTS, partial(even_points, dimension=self.frame.dimension))
             self._quadratures[shape] = self.frame.world(local)
         return self._quadratures[shape]
+
+    def pieces(self, time: float) -> Pieces:
+        shape = self._shape_at(time)
+        if shape not in self._pieces:
+            self._pieces[shape] = Pieces(shape, self.frame, self.quadrature(time))
+        return self._pieces[shape]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..core.atomic import replacing
-from ..core.errors import InputError
+from ..core.errors import HFMError, InputError
 
 FORMAT = "hfm-vtk model"
 VERSION = 3
@@ -47,11 +45,11 @@ def open_archive(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any],
 def reporting_damage(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except HFMError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}. Check the path.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, MemoryError) as error:
+    except Exception as error:  # One wrong byte can choose any of the unpackers, each with its own errors.
         raise InputError(f"The model {path} is cut off or damaged. Copy it again, or fit again.") from error
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..data.reference import Reference
     from .model import Model
 
-# Their level is arbitrary, or says nothing of the pattern, so each time's mean is taken off both sides.
+# Their level is arbitrary, or says nothing of the pattern, so each time and piece loses its mean on both sides.
 CENTRED = ("pressure", "concentration")
 
 
@@ -43,13 +43,21 @@ def compare(model: Model, references: Iterable[Reference], label: str = "The ref
         covered += int(np.count_nonzero(found["valid"]))
         offered += len(reference.points)
         for name, true in reference.fields.items():
-            squares[name] = squares.get(name, 0) + _squares(found[name], true, reference.weights, name in CENTRED)
+            for weights in _by_piece(model, reference, found["valid"] > 0) if name in CENTRED else [reference.weights]:
+                squares[name] = squares.get(name, 0) + _squares(found[name], true, weights, name in CENTRED)
     if not times:
         raise model.region.outside_error(label)
     errors = {name: float(np.sqrt(error / norm)) for name, (error, norm) in squares.items() if norm > 0}
     if not errors:
         raise InputError(f"{label} has only zero or NaN fields in the model's region. Choose other arrays or times.")
     return Comparison(errors, len(times), covered / offered)
+
+
+def _by_piece(model: Model, reference: Reference, valid: np.ndarray) -> list[np.ndarray]:
+    """For each piece of the region, the weights of its own points."""
+    pieces, piece = model.region.pieces(reference.time), np.zeros(len(valid), int)
+    piece[valid] = pieces.at(reference.points[valid])
+    return [reference.weights * (piece == number) for number in range(pieces.count)]
 
 
 def _squares(found: np.ndarray, true: np.ndarray, weights: np.ndarray, centred: bool) -> np.ndarray:

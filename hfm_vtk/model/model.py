@@ -44,7 +44,7 @@ class Model:
     history: dict[str, list[float]] = field(default_factory=dict)  # of the fit: a column for each measure
     views: tuple[View, ...] = ()  # a few frames of each, if it was fitted to sums along rays
     light: Light | None = None  # if it was fitted to a camera's frames
-    _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
+    _pressure_levels: dict[float, np.ndarray] = field(default_factory=dict, init=False)
 
     def __getattr__(self, name: str) -> Any:
         if name not in PARAMETERS:
@@ -115,14 +115,15 @@ class Model:
             self.pressure_scale.density if density is None else density,
             self.pressure_scale.reference if pressure_reference is None else pressure_reference,
         )
-        scale.check(self.region)
+        if pressure_reference is not None:
+            scale.check(self.region)
         return replace(self, pressure_scale=scale)
 
     def evaluate(self, points: np.ndarray, time: float, names: Sequence[str]) -> dict[str, np.ndarray]:
         """The fields at points, without asking whether the data covered them."""
         found = self._blend(points, time, {"velocity_gradient" if name in FROM_GRADIENT else name for name in names})
         if "pressure" in names:
-            found["pressure"] = (found["pressure"] - self._pressure_level(time)) * self.pressure_scale.factor
+            found["pressure"] = (found["pressure"] - self._pressure_level(points, time)) * self.pressure_scale.factor
         return {n: FROM_GRADIENT[n](found["velocity_gradient"]) if n in FROM_GRADIENT else found[n] for n in names}
 
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
@@ -137,11 +138,12 @@ class Model:
                 found[name] += share * (values - found[name])
         return found
 
-    def _pressure_level(self, time: float) -> float:
+    def _pressure_level(self, points: np.ndarray, time: float) -> np.ndarray:
         if time not in self._pressure_levels:
-            pressure = self._blend(self.pressure_scale.zeros(self.region, time), time, {"pressure"})["pressure"]
-            self._pressure_levels[time] = float(pressure.mean())
-        return self._pressure_levels[time]
+            self._pressure_levels[time] = self.pressure_scale.levels(
+                self.region, time, lambda at: self._blend(at, time, {"pressure"})["pressure"]
+            )
+        return self._pressure_levels[time][self.region.pieces(time).at(points)]
 
     def describe(self) -> dict[str, Any]:
         """What the model covers and how its fit went, ready for JSON."""

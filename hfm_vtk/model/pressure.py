@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -15,7 +16,10 @@ from ..geometry.region import Region
 
 @dataclass(frozen=True)
 class PressureScale:
-    """Without a density, stresses are over density. Without a reference point, the pressure's mean is 0."""
+    """Without a density, stresses are over density. Without a reference point, the pressure's mean is 0.
+
+    Each piece of the region has its own zero.
+    """
 
     density: float | None = None
     reference: Any = None  # x, y and perhaps z
@@ -38,21 +42,34 @@ class PressureScale:
         return self.density or 1.0
 
     def check(self, region: Region) -> None:
-        """Refuse a reference point that is not in the region at all times."""
+        """Refuse a reference point that is not in the region at all times, or that does not reach all of it."""
         if self.reference is None:
             return
         if len(self.reference) == 2 and region.frame.axes[:, 2].any():
             raise InputError("The pressure reference has no z, but the data is not in a plane of one z. Give X,Y,Z.")
-        if not all(region.contains(self.zeros(region, time), time)[0] for time in region.times_of_shapes):
+        if not all(region.contains(self._point(region), time)[0] for time in region.times_of_shapes):
             raise InputError(
                 f"The pressure reference {self.reference} is outside the region of the data ({region.in_words()}). "
                 "Give a point that is in the fluid at all times."
             )
+        if any(region.pieces(time).count > 1 for time in region.times_of_shapes):
+            raise InputError(
+                "The region has parts that do not touch, so no one point gives the pressure in all of them. "
+                "Leave out the pressure reference, or fit one part with --region."
+            )
 
-    def zeros(self, region: Region, time: float) -> np.ndarray:
-        """The points over which the pressure's mean is 0."""
-        if self.reference is None:
-            return region.quadrature(time)
+    def levels(self, region: Region, time: float, pressure_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """For each piece of the region, the pressure that counts as 0."""
+        pieces, levels = region.pieces(time), np.zeros(1)
+        if self.reference is None or pieces.count > 1:
+            points = region.quadrature(time)
+            piece = pieces.at(points)
+            levels = np.bincount(piece, pressure_at(points)) / np.bincount(piece)
+        if self.reference is not None:  # An older model may have one in spite of its pieces.
+            levels[pieces.at(self._point(region))] = pressure_at(self._point(region))
+        return levels
+
+    def _point(self, region: Region) -> np.ndarray:
         return np.array([[*self.reference, region.frame.origin[2]][:3]])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..geometry.cuts import time_range_in
 from ..geometry.region import Region
-from ..geometry.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
+from ..geometry.wall import Patches, Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
 from ..geometry.wall_sides import FacingWall, facing_fluid
 from ..meshes.sampling import with_fields
 from ..meshes.walls import is_wall, nearest_vertices, wall_of
@@ -21,6 +21,7 @@ from .pressure import PressureScale, positive
 
 _FORCE_PATCHES = {2: 4000, 3: 12_000}
 _DYE_TIMES = 8
+_OPEN = 0.01  # the share of a wall's area by which its two sides must differ for a pressure's level to push it
 
 
 class Flow(Protocol):
@@ -92,10 +93,22 @@ def forces_on(model: Flow, mesh: Any, times: Iterable[float], label: str) -> For
         if not step or region.moves:
             patches = every_patch.take(wetted(every_patch, region, time))
             check_wetted(patches, region, label)
+            _require_one_level(patches, region, time, label)
         found = model.evaluate(patches.points, time, ["pressure", "velocity_gradient"])
         pressure[step] = -(patches.areas * found["pressure"]) @ patches.normals
         viscous[step] = patches.areas @ _traction(model, found["velocity_gradient"], patches.normals)
     return Forces(times, pressure, viscous, model.pressure_scale.factor, region.frame.axes)
+
+
+def _require_one_level(patches: Patches, region: Region, time: float, label: str) -> None:
+    """The force on a closed body is the same at any level of the pressure, so such bodies may lie in any pieces."""
+    piece = region.pieces(time).at(patches.points)
+    exposed = np.array([np.bincount(piece, patches.areas * along) for along in patches.normals.T])
+    if np.count_nonzero(np.linalg.norm(exposed, axis=0) > _OPEN * patches.areas.sum()) > 1:
+        raise InputError(
+            f"{label} borders parts of the region that do not touch, and the difference of their pressures is unknown. "
+            "Give the wall of one part at a time."
+        )
 
 
 def sample_wall(model: Flow, mesh: Any, time: float, names: Sequence[str]) -> Any:

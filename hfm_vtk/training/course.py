@@ -24,9 +24,10 @@ class Status(NamedTuple):
 class Course:
     """Where a fit starts from, and how it keeps and shows its progress."""
 
-    started: float  # the `time.monotonic()` from which the seconds count
+    started: float  # the `time.monotonic()` from which seconds that the user gave count
     report: Callable[[Status], None]
     start: Model | None = None
     checkpoint: Path | None = None
     checkpoint_every: float = 20.0
     resume: bool = False
+    say: Callable[[str], None] = print

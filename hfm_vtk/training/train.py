@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import torch
 
-from ..core.errors import InputError
+from ..core.errors import FitError, InputError
 from ..data.snapshots import Snapshots
 from ..data.views import View
 from ..model.model import Model
@@ -29,8 +32,11 @@ from .grid.pilot import has_fine_eddies
 from .grid.raster import Raster, rasterise
 from .job import Job, problem_of
 from .networks.fit import NetworkFit
+from .runtime.availability import choose_place, lacks_memory
 from .runtime.checkpoint import data_mark, read_checkpoint
+from .runtime.defaults import usual_defaults
 from .runtime.device import Device
+from .runtime.distributed import launched
 from .runtime.interruption import stop_requests
 from .runtime.process import SecondProcess
 from .runtime.worker import Worker
@@ -43,6 +49,42 @@ _ON_A_GRID = {TRANSPORT, NAVIER_STOKES, LIGHTING, STEADINESS, BUOYANCY, PLATES, 
 
 
 def train(snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess) -> Model:
+    """On the CPU after all, if the GPU that was taken by default turns out to be of no use."""
+    notes: list[str] = []
+
+    def note(sentence: str) -> None:
+        notes.append(sentence)
+        course.say(sentence)
+
+    model, begun = None, _written_at(course.checkpoint)
+    with usual_defaults():
+        place = choose_place(settings.device, note)
+        while model is None:
+            try:
+                model = _train_on(place, snapshots, settings, course, process)
+            except RuntimeError as error:
+                if "fork-based multiprocessing" in str(error):
+                    raise FitError("PyTorch cannot fit in this forked process. Start workers by spawn.") from error
+                if not lacks_memory(error):
+                    raise
+                if place.type == "cpu" or settings.device or launched():
+                    remedy = "Fit less with --region or --binning" if place.type == "cpu" else "Give --device cpu"
+                    raise FitError(f"The fit ran out of memory on {place}. {remedy}, or free some.") from error
+                note("The GPU ran out of memory, so the fit goes on on the CPU.")
+                place = torch.device("cpu")
+                if _written_at(course.checkpoint) != begun:
+                    course = replace(course, resume=True, started=time.monotonic())
+    model.record["warnings"] += notes
+    return model
+
+
+def _written_at(checkpoint: Path | None) -> int | None:
+    return checkpoint.stat().st_mtime_ns if checkpoint and checkpoint.exists() else None
+
+
+def _train_on(
+    place: torch.device, snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess
+) -> Model:
     mark = data_mark(snapshots)
     with np.errstate(all="ignore"):
         snapshots, faults, light = cleaned(snapshots)
@@ -58,7 +100,7 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
         if name not in problem.parameters and name not in WHEN_FOUND and name in SWITCHES:
             raise InputError(f"The --start model was fitted with {PARAMETERS[name].option}. Give that again.")
     # A fit that diverges is noticed and taken back, so NumPy need not warn of it.
-    with Device(settings.device) as device, np.errstate(all="ignore"):
+    with Device(place) as device, np.errstate(all="ignore"):
         identity = {"data": mark, "settings": replace(settings, device=str(device.place)).keywords()}
         job = Job(snapshots, change, problem, settings, course, device, identity)
         fit = _fit_of(job, process)

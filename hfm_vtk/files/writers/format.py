@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..own_results import MARK
+
 Steps = Iterable[tuple[float, Any]]
 
 
@@ -20,7 +22,7 @@ class Format(ABC):
         self.path = path
         self.steps = steps
         # Side files start with this, so that they can be told from any others even when their index is gone.
-        self.signature = f"Part of the hfm-vtk result {zlib.crc32(os.fsencode(path.name.lower())):08x}"
+        self.signature = f"{MARK} {zlib.crc32(os.fsencode(path.name.lower())):08x}"
 
     @property
     def main(self) -> Path:

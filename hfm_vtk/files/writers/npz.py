@@ -23,6 +23,7 @@ class Writer(Format):
 
     def write(self, folder: Path, steps: Steps) -> None:
         with spooling(folder) as spool, ZipFile(folder / self.path.name, "w") as archive:
+            archive.comment = self.signature.encode()
             for time, arrays in steps:
                 spool.add(time, arrays)
             columns = spool.shared()

@@ -31,7 +31,7 @@ class Writer(Format):
         return arrays
 
     def write(self, folder: Path, steps: Steps) -> None:
-        with spooling(folder) as spool, new_hdf5(folder / self.path.name) as file:
+        with spooling(folder) as spool, new_hdf5(folder / self.path.name, self.signature) as file:
             for time, arrays in steps:
                 spool.add(time, arrays)
             root = file.create_group("VTKHDF")

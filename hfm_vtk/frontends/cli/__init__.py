@@ -6,11 +6,13 @@ import atexit
 import gc
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from typing import Any
 
 import click
 
 from ...core.errors import HFMError
+from ..standard_error import forgiving_stderr
 from .compare import compare
 from .data import info, pack
 from .demo import demo
@@ -60,9 +62,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the program and return its exit status. Whatever the user can mend is one line on standard error."""
     # Or Python would spend half a second on its way out, searching PyTorch's objects for garbage.
     atexit.register(gc.freeze)
+    with redirect_stderr(forgiving_stderr()):
+        return _run(arguments)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         # Commands get the program's start as the context's object: --seconds counts from it.
-        return program.main(arguments, "hfm-vtk", standalone_mode=False, obj=time.monotonic()) or 0
+        # On Windows click would expand patterns, quoted ones too. The readers do that themselves.
+        status = program.main(
+            arguments, "hfm-vtk", standalone_mode=False, windows_expand_args=False, obj=time.monotonic()
+        )
+        return status or 0
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "hfm-vtk"
         return _fail(f"{error.format_message()} See '{command} --help'.", error.exit_code)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +37,8 @@ def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
     from ...training.settings import Settings
     from ..plots.comparison import save_comparison_picture
 
-    if training["seconds"] is None and training["steps"] is None:
+    by_default = training["seconds"] is None and training["steps"] is None
+    if by_default:
         training["seconds"] = DEFAULT_SECONDS
     fluid: dict[str, Any] = {"viscosity": 0.01, "diffusivity": 0.01}
     settings = {**fluid, **training}
@@ -51,6 +53,7 @@ def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
 
     given = " ".join(f"--{name} {value}" for name, value in settings.items() if value)
     click.echo(f"From the dye alone: hfm-vtk convert {dye} -o {inferred} {given}", err=True)
+    started = time.monotonic() if by_default else started
     model = convert_files(str(dye), inferred, reading={}, settings=settings, fields=WRITTEN, started=started)
 
     comparison = compare_files(model, str(truth))

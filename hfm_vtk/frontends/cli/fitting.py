@@ -13,6 +13,7 @@ import hfm_vtk
 from ...core.atomic import check_writable
 from . import options
 from .model_file import fit_to_file
+from .safekeeping import claim
 
 if TYPE_CHECKING:
     from ...model.model import Model
@@ -65,11 +66,12 @@ def convert_files(
     Settings.of(**settings)
     # Reading can take long too, so a wrong name or folder is caught before it.
     check_output(output, steps=1)
+    claim(output.with_suffix(MODEL_SUFFIX))
     snapshots = hfm_vtk.read(source, **reading)
     check_output(output, snapshots.sources, [snapshots.mesh(0)], len(snapshots))
     model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
-    model = fit_to_file(snapshots, model_file, **settings, **keywords)
+    model = fit_to_file(snapshots, model_file, beside=output, **settings, **keywords)
     fields = as_written(fields, model.parameters)
     written = write_series(
         output, times, lambda step: model.sample(snapshots.mesh(step), times[step], fields), snapshots.sources
@@ -101,5 +103,6 @@ def fit(
 
     Settings.of(**physics, **training)
     check_writable(output)
+    claim(output)
     fit_to_file(hfm_vtk.read(source, **reading), output, **physics, **training, **pressure, **course, started=started)
     click.echo(f"Wrote {output}", err=True)

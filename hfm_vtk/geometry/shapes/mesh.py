@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..orientation import components
 from .facet_index import FacetIndex
 from .grid import GridShape
 from .shape import CHUNK, Box, PlainShape, checked, checked_box
@@ -76,6 +77,20 @@ class MeshShape(PlainShape):
 
     def outline(self) -> np.ndarray:
         return self.box.from_unit(self._vertices / _STEPS)
+
+    def shells(self) -> list[MeshShape]:
+        """Each connected surface as a shape of its own. That of a hole has a negative volume."""
+        first, others = np.repeat(self._facets[:, 0], self._facets.shape[1] - 1), self._facets[:, 1:].ravel()
+        shell = components(len(self._vertices), first, others)[self._facets[:, 0]]
+        order = np.argsort(shell, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(shell[order])) + 1)
+        return [MeshShape(self.box, self._vertices, self._facets[rows], self._margins[rows]) for rows in groups]
+
+    def beyond_corners(self) -> np.ndarray:
+        """Points at the outer edge of the margin, one for each corner of each facet."""
+        corners = self.box.from_unit(self._corners())
+        outwards = unit(facet_normals(corners)) * (self._margins.clip(1e-6) * np.linalg.norm(self.box.edges))[:, None]
+        return (corners + outwards[:, None]).reshape(-1, corners.shape[-1])
 
     def coarser(self) -> GridShape:
         """The cells of a grid that the mesh reaches into."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import asdict, replace
 from threading import Event
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.errors import InputError
+from ...core.errors import FileInUse, InputError
 from ...model.archive import reporting_damage, write_archive
 from ...model.model import Model
 from ...model.mosaic import Mosaic
@@ -20,7 +21,7 @@ from ..assessment.diagnosis import Undetermined
 from ..assessment.verdict import FLUID, Finding, verdict
 from ..course import Status
 from ..job import Job
-from ..runtime.checkpoint import Checkpoint, other_start
+from ..runtime.checkpoint import Checkpoint, other_plan
 from ..setup.plan import require_same_cover
 from ..tuning import grid as tuning
 from ..tuning.grid import LEVELS
@@ -198,7 +199,8 @@ class GridFit:
         if self.course.checkpoint and self.device.group.rank == 0:
             header, arrays = model.to_archive()
             header["journal"] = {"standings": list(map(asdict, self.standings))}
-            write_archive(self.course.checkpoint, header, arrays)
+            with suppress(FileInUse):  # The next one will do.
+                write_archive(self.course.checkpoint, header, arrays)
         # Early checkpoints come quickly, since they show the flow as it forms.
         self._interval = min(2 * self._interval, self.course.checkpoint_every)
         self._checkpoint_due = time.monotonic() + max(self._interval, (time.monotonic() - begun) / tuning.SAVING_SHARE)
@@ -209,7 +211,7 @@ class GridFit:
         with reporting_damage(path):
             stored = header["journal"].get("standings", [])
             if len(stored) != len(self.boxes):
-                raise other_start(path)
+                raise other_plan(path)
             self.standings = [Standing(**own) for own in stored]
         self.tiles, self.history = _tiles_of(model), model.history
         self._origin -= model.record["seconds"]

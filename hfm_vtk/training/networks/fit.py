@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from threading import Event
 from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import FileInUse, InputError
 from ...model.model import Model
 from ...physics.lighting import LIGHTING
 from ..assessment.diagnosis import Undetermined, require_followed, require_informative
@@ -62,12 +63,13 @@ class NetworkFit:
         )
         if LIGHTING in job.problem.effects and not (resumed and "gamma" not in resumed.model.parameters):
             self._turn_on(["gamma"])
-        self._origin = course.started - self.journal.seconds
         self._checkpoint_due = time.monotonic() + min(course.checkpoint_every, 2)
         self._times = true_times(snapshots) if snapshots.has_scalar else snapshots.times
         self._steps_before = course.start.record["steps"] // len(course.start.windows) if course.start else 0
         self._follows_dye = snapshots.has_scalar and not snapshots.steady
         self._pools: Pools | None = None
+        # Only seconds that the user gave include the reading.
+        self._origin = (course.started if job.settings.seconds else time.monotonic()) - self.journal.seconds
 
     def _turn_on(self, names: list[str]) -> None:
         self.job = self.job.with_found({name: WHEN_FOUND[name] for name in names})
@@ -154,6 +156,7 @@ class NetworkFit:
         stage, snapshots, settings = self.stages[number], self.snapshots, self.settings
         if self._pools is None or stage.role is Role.FIT:
             self._pools, scales = None, stage.start.scales if stage.start else None
+            begun = time.monotonic()
             self._pools = fill_pools(
                 snapshots,
                 stage.snapshots,
@@ -163,6 +166,7 @@ class NetworkFit:
                 self.device.place,
                 scales,
             )
+            self._origin += 0 if self.job.settings.seconds else time.monotonic() - begun
         fit = None if stage.role is Role.FIT else self.journal.outcomes[self._numbers(number)[Role.FIT]]
         problem = self.job.problem
         chosen = {name: self._setting(name, stage.role, fit, earlier) for name in problem.parameters}
@@ -252,5 +256,6 @@ class NetworkFit:
 
     def _save(self) -> None:
         if self.course.checkpoint and self.device.group.rank == 0:
-            write_checkpoint(self.course.checkpoint, self._model(), self.journal, self.stages)
+            with suppress(FileInUse):  # The next one will do.
+                write_checkpoint(self.course.checkpoint, self._model(), self.journal, self.stages)
         self._checkpoint_due = time.monotonic() + self.course.checkpoint_every

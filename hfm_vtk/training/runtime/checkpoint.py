@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ...model.archive import nest, open_archive, reporting_damage, within, write
 from ...model.model import Model
 from ...model.window import Window
 from ..assessment.outcome import Outcome
-from ..setup.plan import Stage
+from ..setup.plan import Role, Stage
 from ..setup.sizing import Size
 
 
@@ -85,8 +85,10 @@ def journal_of(checkpoint: Checkpoint, stages: list[Stage]) -> tuple[Journal, li
         begun = [
             (range(first, stop), Size.from_json(size)) for first, stop, size in header["journal"].get("stages", [])
         ]
-        if len(begun) != len(stages) or not all(_same_work(stage, *stored) for stage, stored in zip(stages, begun)):
-            raise other_start(path)
+        if [steps for steps, _ in begun] != [stage.snapshots for stage in stages]:
+            raise other_plan(path)
+        if not _same_start(stages, [size for _, size in begun]):
+            raise InputError(f"The checkpoint {path} is of another --start. Give the same, or leave out --resume.")
         outcomes = []
         for k, (facts, noted) in enumerate(header["journal"]["outcomes"]):
             window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
@@ -98,15 +100,20 @@ def journal_of(checkpoint: Checkpoint, stages: list[Stage]) -> tuple[Journal, li
         return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
 
 
-def other_start(path: Path) -> InputError:
-    return InputError(f"The checkpoint {path} is of another device or --start. Use the same, or leave out --resume.")
+def other_plan(path: Path) -> InputError:
+    return InputError(
+        f"The checkpoint {path} divides the data otherwise, as another device or version does. "
+        "Copy it, and give the copy as --start in place of --resume."
+    )
 
 
-def _same_work(stage: Stage, snapshots: range, size: Size) -> bool:
-    """Networks and batches may be of any size, but for the networks of a --start model."""
-    chosen = ("points", "samples") if stage.start else ("points", "samples", "dye", "flow")
-    planned = replace(stage.size, **{name: getattr(size, name) for name in chosen})
-    return (stage.snapshots, planned) == (snapshots, size)
+def _same_start(stages: list[Stage], sizes: list[Size]) -> bool:
+    """Networks, batches and rates may be of any size, but for the networks of a --start model."""
+    # Only a fit from a --start model is as gentle as its last probe.
+    probe = next(size for stage, size in zip(stages, sizes) if stage.role is Role.PERTURBED)
+    if (sizes[0].rate == probe.rate) != bool(stages[0].start):
+        return False
+    return all((own.size.dye, own.size.flow) == (size.dye, size.flow) for own, size in zip(stages, sizes) if own.start)
 
 
 def require_same_settings(record: dict[str, Any], settings: dict[str, Any], label: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +9,6 @@ import torch
 from torch import Tensor
 
 from ...core.arrays import Array
-from ...core.errors import InputError
 from ...fields.network import Backend
 from .distributed import Group, launched
 from .products import on_rows, over_rows
@@ -57,13 +55,8 @@ class CpuBackend(Backend):
 class Device:
     """Where a fit runs. Use it as a context, which gives the user's PyTorch settings back afterwards."""
 
-    def __init__(self, name: str | None) -> None:
-        self.place = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        if self.place == torch.device("cuda") and launched():
-            self.place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-        if (self.place.index or 0) >= present[self.place.type]:
-            raise InputError(f"--device {name}: PyTorch finds no such device here. Leave the option out, or give cpu.")
+    def __init__(self, place: torch.device | str) -> None:
+        self.place = torch.device(place)
         self.is_gpu = self.place.type != "cpu"
         self.backend: TorchBackend | CpuBackend = TorchBackend() if self.is_gpu else CpuBackend()
         self.group = Group(self.place)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from ..install import training_python
 # ParaView's own Python, libraries and MPI job.
 _FOREIGN = ("PYTHON", "LD_LIBRARY_PATH", "DYLD_", "OMPI_", "PMIX_", "PMI_", "FORCE_COLOR", "TTY_")
 _ERROR = "Error: "
+ARGUMENTS = "arguments.json"
 
 
 class Program:
@@ -37,11 +39,14 @@ class Program:
             for name, value in options.items()
             if value is not None and value is not False
         ]
-        command = [self._python, "-I", "-X", "utf8", "-m", f"{__package__}.worker", self.folder, arguments[0]]
+        command = [str(self._python), "-I", "-X", "utf8", "-m", f"{__package__}.worker", str(self.folder)]
+        line = [str(word) for word in (arguments[0], *words, "--", *arguments[1:])]
         try:
+            # In a file, because Windows has room for only a few hundred names on a command line.
+            (self.folder / ARGUMENTS).write_text(json.dumps(line), encoding="ascii")
             with self._log.open("wb") as log:
                 process = subprocess.Popen(
-                    [str(word) for word in (*command, *words, "--", *arguments[1:])],
+                    command,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=log,

@@ -5,13 +5,16 @@ A pipe closes however ParaView ends, even in a crash, and on every system.
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import signal
 import sys
 import threading
+from pathlib import Path
 
 from ...cli import INTERRUPTED, main
+from .program import ARGUMENTS
 
 
 def _follow_paraview(pipe: int, scratch: str) -> None:
@@ -29,6 +32,6 @@ if __name__ == "__main__":
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
         threading.Thread(target=_follow_paraview, args=(lifeline, sys.argv[1]), daemon=True).start()
-        sys.exit(main(sys.argv[2:]))
+        sys.exit(main(json.loads(Path(sys.argv[1], ARGUMENTS).read_bytes())))
     except KeyboardInterrupt:  # Stop was pressed while this process was starting.
         sys.exit(INTERRUPTED)

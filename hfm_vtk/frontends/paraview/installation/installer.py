@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -135,7 +136,8 @@ def _starter_text() -> str:
 
 
 def _settings_file(facts: Facts) -> Path:
-    version = facts.version if facts.release < (6, 0) else ""
+    # A release candidate or a nightly build uses the file of its three numbers.
+    version = ".".join(re.findall(r"\d+", facts.version)[:3]) if facts.release < (6, 0) else ""
     return config_folder() / "ParaView" / f"ParaView{version}.ini"
 
 
