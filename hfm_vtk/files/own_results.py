@@ -30,7 +30,7 @@ def _is_result(file: Path) -> bool:
         piece = _FIRST_PIECE.search(_bytes_of(file, 0, 2000))
         return piece is not None and MARK.encode() in _bytes_of(file.parent / os.fsdecode(piece[1]), 0, 200)
     if suffix in (".xdmf", ".xmf"):
-        return _is_result(file.with_suffix(".h5"))
+        return _is_result(file.with_name(f"{file.name}.h5"))
     if suffix == ".csv":
         return bool(_TABLE_HEADER.match(_bytes_of(file, 0, 10_000)))
     if suffix == ".npz":
