@@ -187,6 +187,6 @@ def test_mistakes_are_explained_in_the_panels_words(session):
     assert "wall_shear_stress is left out" in printed["no wall"]
     assert "HFM Forces: The wall has solid cells" in printed["no wall"]
     assert list(block(session, "no wall")[1]) == ["dye", "velocity"]
-    assert "with Pixel Size, and the time between frames with Time Step" in printed["no scales"]
+    assert "with Pixel Size (or a Calibration), and the time between frames with Time Step" in printed["no scales"]
     assert "at least 2 points" in printed["no grid"]
     assert block(session, "no scales")[1] == block(session, "no grid")[1] == {}
