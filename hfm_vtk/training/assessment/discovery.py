@@ -58,7 +58,7 @@ def discover(
     known = trainer.problem.parameters
     is_crossed = (
         trainer.problem.dimension == 2
-        and now.size > max(checks.POOR_RESIDUAL, checks.STALLED * before.size)
+        and now.size > max(checks.LEAST_CROSSING, checks.STALLED * before.size)
         and now.strain > max(checks.LEAST_STRAIN, checks.GROWING_STRAIN * before.strain)
         and parts[0] < checks.DECAY_SHARE * parts.sum()
         and not (is_fed or "sources" in known or (is_lost and "decay" not in known))
