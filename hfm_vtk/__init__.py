@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .core.errors import FitError, HFMError, InputError
+    from .core.errors import FitError, HFMError, InputError, UntrustedModel
     from .data.snapshots import Snapshots
     from .files.reading import read
     from .frontends.fitting import fit
@@ -21,6 +21,7 @@ __all__ = [
     "InputError",
     "Model",
     "Snapshots",
+    "UntrustedModel",
     "animate",
     "fit",
     "load",
@@ -37,6 +38,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Model": "model.model",
     "Snapshots": "data.snapshots",
+    "UntrustedModel": "core.errors",
     "animate": "frontends.plots.dye_and_flow",
     "fit": "frontends.fitting",
     "load": "model.model",

@@ -9,5 +9,9 @@ class InputError(HFMError, ValueError):
     """A file, an array or a setting that cannot be used."""
 
 
+class UntrustedModel(InputError):
+    """Fields were asked of a model that failed its own checks."""
+
+
 class FitError(HFMError, RuntimeError):
     """A fit that gave no usable model."""

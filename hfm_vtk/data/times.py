@@ -81,3 +81,14 @@ def as_time(stored: Any) -> float:
     """A stored number as a time. A float32 0.1 becomes the 0.1 that was meant, unless that would move it much."""
     value = float(stored)
     return float(str(stored)) if isinstance(stored, np.float32) and abs(value) < 16 else value
+
+
+def interval_ratios(times: np.ndarray) -> np.ndarray:
+    """Each interval over the usual one before or after it. A pause stands out, and a change of the rate does not."""
+    intervals = np.diff(times)
+    if len(intervals) < 2:
+        return np.ones(len(intervals))
+    # Near an end the shortest interval stands in, so that a pair of snapshots counts as a burst.
+    padded = np.pad(intervals, 3, constant_values=intervals.min())
+    usual = np.median(np.lib.stride_tricks.sliding_window_view(padded, 3), axis=1)
+    return intervals / np.maximum(usual[: len(intervals)], usual[4:])

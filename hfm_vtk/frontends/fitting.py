@@ -25,6 +25,10 @@ class UnfinishedFit(UserWarning):
     """A fit was stopped, and returned its model as it stood."""
 
 
+class FailedFit(UserWarning):
+    """A fit ended, and returned a model that fails its own checks."""
+
+
 def fit(
     snapshots: Snapshots,
     viscosity: float | None = None,
@@ -40,6 +44,7 @@ def fit(
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = 20,
     resume: bool = False,
+    anyway: bool = False,
     progress: bool = True,
     started: float | None = None,
     **others: Any,
@@ -52,6 +57,7 @@ def fit(
     `seconds` bounds the whole fit, counted from `started` (a `time.monotonic()`) or from now.
     `start` is a model to train further. `checkpoint` is a file to keep the fit's progress in, which `resume` goes
     on from. Ctrl-C or SIGTERM returns the model as it stands, marked as unfinished.
+    A model that fails its checks is returned too, with a warning. It gives fields only with `anyway`.
     """
     started = time.monotonic() if started is None else started
     physics = {name: others.pop(name, None) for name in PARAMETERS} | {
@@ -80,4 +86,6 @@ def fit(
     display.say(model.summary())
     if not model.record["finished"]:
         warnings.warn("The fit was stopped, so the model is unfinished.", UnfinishedFit, stacklevel=2)
-    return model.with_pressure(density, pressure_reference)
+    elif model.verdict.failure and not anyway:
+        warnings.warn(f"The fit failed its checks. {model.verdict.failure}", FailedFit, stacklevel=2)
+    return model.with_pressure(density, pressure_reference).anyway(anyway)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..geometry.region import Region
 
 MAX_GRID_POINTS = 50_000_000
+FAILED_CHECKS = "failed_checks"  # the field data that marks the flow of a model that failed
 
 
 def with_fields(mesh: Any, evaluate: Callable[[np.ndarray], Mapping[str, np.ndarray]]) -> Any:
@@ -27,6 +28,24 @@ def with_fields(mesh: Any, evaluate: Callable[[np.ndarray], Mapping[str, np.ndar
     for part, own, end in zip(parts, points, ends):
         _attach(part, {name: values[end - len(own) : end] for name, values in fields.items()})
     return result
+
+
+def marked(mesh: Any, failed: bool) -> Any:
+    """The mesh itself, with the mark of a failed model on it and on each block, or without an earlier one."""
+    for part in (mesh, *leaves(mesh)):
+        part.GetFieldData().RemoveArray(FAILED_CHECKS)
+        if failed:
+            mark = numpy_to_vtk(np.ones(1, np.uint8), deep=True)
+            mark.SetName(FAILED_CHECKS)
+            part.GetFieldData().AddArray(mark)
+    return mesh
+
+
+def with_mark_at_points(mesh: Any) -> Any:
+    """For formats that have no room for field data."""
+    if not mesh.GetFieldData().HasArray(FAILED_CHECKS):
+        return mesh
+    return with_fields(marked(shallow_copy(mesh), False), lambda at: {FAILED_CHECKS: np.ones(len(at), np.uint8)})
 
 
 def grid_over(region: Region, resolution: int) -> vtkImageData:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, UntrustedModel
 
 if TYPE_CHECKING:
     from ..data.reference import Reference
@@ -22,7 +22,7 @@ CENTRED = ("pressure", "concentration")
 class Comparison:
     errors: dict[str, float]  # relative L2 errors; a field that is zero throughout the reference has none
     times: int  # how many of the reference's times had points in the model's region
-    coverage: float  # the share of the reference's points, over those times, that lay in the region
+    coverage: float  # the share of the reference's points, over those times, at which the flow is valid
 
     def summary(self) -> str:
         lines = [f"{name + ' error':<21}{error:.2%}" for name, error in self.errors.items()]
@@ -34,16 +34,21 @@ def compare(model: Model, references: Iterable[Reference], label: str = "The ref
     """The L2 norm of each field's error over the reference's own, wherever both have a value."""
     squares: dict[str, np.ndarray] = {}
     times = set()
-    covered = offered = 0
+    covered, offered, reached = 0, 0, False
     for reference in references:
         found = model.predict(reference.points, reference.time, [*reference.fields, "valid"])
-        if not found["valid"].any():
+        inside = model.region.contains(reference.points, reference.time)
+        reached |= bool(inside.any())
+        answered = inside if model.unchecked else found["valid"]
+        if not answered.any():
             continue
         times.add(reference.time)
-        covered += int(np.count_nonzero(found["valid"]))
+        covered += int(np.count_nonzero(answered))
         offered += len(reference.points)
         for name, true in reference.fields.items():
             squares[name] = squares.get(name, 0) + _squares(found[name], true, reference.weights, name in CENTRED)
+    if reached and not times:
+        raise UntrustedModel(f"{label} lies only where the flow is not valid. --anyway compares it regardless.")
     if not times:
         raise model.region.outside_error(label)
     errors = {name: float(np.sqrt(error / norm)) for name, (error, norm) in squares.items() if norm > 0}

@@ -5,8 +5,10 @@ from __future__ import annotations
 import html
 import math
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +21,11 @@ from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
 from .light import Light
 from .mosaic import Mosaic
-from .outputs import FIELDS, FROM_GRADIENT, choose_fields
-from .pressure import PressureScale
+from .outputs import FIELDS, FROM_GRADIENT, WALL_SHEAR, choose_fields
+from .pressure import PressureScale, positive
 from .projection import Projector
 from .summary import summarise
+from .verdict import Verdict
 from .window import Window
 
 if TYPE_CHECKING:
@@ -44,6 +47,7 @@ class Model:
     history: dict[str, list[float]] = field(default_factory=dict)  # of the fit: a column for each measure
     views: tuple[View, ...] = ()  # a few frames of each, if it was fitted to sums along rays
     light: Light | None = None  # if it was fitted to a camera's frames
+    unchecked: bool = False  # whether fields are given whatever the verdict. It is not saved.
     _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
 
     def __getattr__(self, name: str) -> Any:
@@ -55,18 +59,44 @@ class Model:
     def dimension(self) -> int:
         return self.region.frame.dimension
 
-    def predict(self, points: Any, time: float, fields: str | Iterable[str] | None = None) -> dict[str, np.ndarray]:
-        """The fields at (n, 3) points, by name. Outside the region or the time span they are NaN, and `valid` is 0."""
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(self)
+
+    def anyway(self, wanted: bool = True) -> Model:
+        """A model that gives its fields all over the region, even if it failed. `valid` still tells the truth."""
+        return self._with(unchecked=True) if wanted and not self.unchecked else self
+
+    def require_trusted(self) -> None:
+        """Raises `UntrustedModel` if the model failed its checks, unless its fields are wanted anyway."""
+        if not self.unchecked:
+            self.verdict.require_passed()
+
+    def _with(self, **changes: Any) -> Model:
+        """For changes that leave the verdict as it is."""
+        model = replace(self, **changes)
+        model.verdict = self.verdict
+        return model
+
+    def predict(
+        self, points: Any, time: float, fields: str | Iterable[str] | None = None, *, anyway: bool = False
+    ) -> dict[str, np.ndarray]:
+        """The fields at (n, 3) points, by name. Where the flow is not determined they are NaN, and `valid` is 0."""
         names, points, time = choose_fields(fields), _checked_points(points), _checked_time(time)
-        return self.predict_where(self.region.contains(points, time), points, time, names)
+        return self.anyway(anyway).predict_where(self.region.contains(points, time), points, time, names)
 
     def predict_where(
-        self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
+        self, inside: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
     ) -> dict[str, np.ndarray]:
-        """The fields at the points marked valid, and NaN at the others."""
+        """The fields at those of the points marked inside that are valid, and NaN at the others."""
+        self.require_trusted()
         result = {name: np.full((len(points), *FIELDS[name].shape), np.nan) for name in names if name != "valid"}
+        valid = np.zeros(len(points), bool)
         for start in range(0, len(points), _CHUNK):
-            rows = start + np.flatnonzero(valid[start : start + _CHUNK])
+            rows = start + np.flatnonzero(inside[start : start + _CHUNK])
+            if "valid" in names or not self.unchecked:
+                valid[rows] = self.verdict.trusts(points[rows], time)
+            rows = rows if self.unchecked else rows[valid[rows]]
             if len(rows):
                 for name, values in self.evaluate(points[rows], time, list(result)).items():
                     result[name][rows] = values
@@ -74,20 +104,27 @@ class Model:
             result["valid"] = valid.astype(np.uint8)
         return result
 
-    def sample(self, mesh: Any, time: float, fields: str | Iterable[str] | None = None) -> Any:
+    def sample(self, mesh: Any, time: float, fields: str | Iterable[str] | None = None, *, anyway: bool = False) -> Any:
         """A copy of any VTK or PyVista mesh, with the fields as point arrays.
 
         A surface, or in a 2D flow a curve, is taken as a wall, and has `wall_shear_stress` too.
         """
-        from ..meshes.sampling import with_fields
+        from ..meshes.sampling import marked, with_fields
         from ..meshes.walls import is_wall
-        from .walls import sample_wall
+        from .walls import missing_viscosity, sample_wall
 
-        on_wall = is_wall(mesh, self.region)
+        model, on_wall = self.anyway(anyway), is_wall(mesh, self.region)
         names, time = choose_fields(fields, on_wall), _checked_time(time)
+        model.require_trusted()
+        if on_wall and fields is None and (missing := missing_viscosity(self)):
+            # A slice passes for a wall, and its other fields are sound.
+            warnings.warn(f"{WALL_SHEAR.name} is left out. {missing}", stacklevel=2)
+            names = choose_fields(None)
         if on_wall:
-            return sample_wall(self, mesh, time, names)
-        return with_fields(mesh, lambda points: self.predict(points, time, names))
+            result = sample_wall(model, mesh, time, names)
+        else:
+            result = with_fields(mesh, lambda points: model.predict(points, time, names))
+        return marked(result, failed=bool(self.verdict.failure))
 
     def project(self, view: int | View, time: float) -> np.ndarray:
         """The dye summed along the rays of a view, or of `views[view]`: (rows, columns), as its frames are."""
@@ -116,18 +153,34 @@ class Model:
             self.pressure_scale.reference if pressure_reference is None else pressure_reference,
         )
         scale.check(self.region)
-        return replace(self, pressure_scale=scale)
+        return self._with(pressure_scale=scale)
+
+    def with_viscosity(self, viscosity: float | None) -> Model:
+        """A model whose viscous stresses take this viscosity in place of the inferred one. None keeps that."""
+        if viscosity is None or viscosity == self.viscosity:
+            return self
+        viscosity = positive(viscosity, "The viscosity")
+        if "viscosity" not in self.record["inferred"]:
+            raise InputError(f"The fit was given a viscosity of {self.viscosity:g}. To change it, fit again.")
+        inferred, intervals = (
+            {name: own for name, own in self.record.get(entry, {}).items() if name != "viscosity"}
+            for entry in ("inferred", "intervals")
+        )
+        record = {**self.record, "inferred": inferred, "intervals": intervals}
+        return self._with(parameters={**self.parameters, "viscosity": viscosity}, record=record)
 
     def evaluate(self, points: np.ndarray, time: float, names: Sequence[str]) -> dict[str, np.ndarray]:
         """The fields at points, without asking whether the data covered them."""
         found = self._blend(points, time, {"velocity_gradient" if name in FROM_GRADIENT else name for name in names})
         if "pressure" in names:
             found["pressure"] = (found["pressure"] - self._pressure_level(time)) * self.pressure_scale.factor
+        if "velocity_uncertainty" in names and self.verdict.in_gap(time):
+            found["velocity_uncertainty"] = np.maximum(found["velocity_uncertainty"], self.record["speed"])
         return {n: FROM_GRADIENT[n](found["velocity_gradient"]) if n in FROM_GRADIENT else found[n] for n in names}
 
     def _blend(self, points: np.ndarray, time: float, names: set[str]) -> dict[str, np.ndarray]:
         """The windows' own fields. Where two windows overlap, one fades smoothly into the next."""
-        later = max(0, sum(window.span[0] <= time for window in self.windows) - 1)
+        later = max(0, sum(window.span[0] <= time + self.verdict.slack for window in self.windows) - 1)
         absent = {name: np.zeros((len(points), *FIELDS[name].shape)) for name in names if name in FURTHER_FIELDS}
         found = absent | self.windows[later].evaluate(points, time, names)
         if later and time < self.windows[later - 1].span[1]:
@@ -139,7 +192,11 @@ class Model:
 
     def _pressure_level(self, time: float) -> float:
         if time not in self._pressure_levels:
-            pressure = self._blend(self.pressure_scale.zeros(self.region, time), time, {"pressure"})["pressure"]
+            zeros = self.pressure_scale.zeros(self.region, time)
+            # Where the flow is not determined, its pressure must not shift that of the rest.
+            if 0 < self.verdict.share_at(time) < 1 and (valid := self.verdict.trusts(zeros, time)).any():
+                zeros = zeros[valid]
+            pressure = self._blend(zeros, time, {"pressure"})["pressure"]
             self._pressure_levels[time] = float(pressure.mean())
         return self._pressure_levels[time]
 
@@ -154,6 +211,9 @@ class Model:
             "density": self.pressure_scale.density,
             "pressure_reference": self.pressure_scale.reference and list(self.pressure_scale.reference),
             **self.record,
+            "verdict": "failed" if self.verdict.failure else "passed",
+            "failure": self.verdict.failure,
+            "valid_share": self.verdict.valid_share,
         }
 
     def summary(self) -> str:
@@ -196,10 +256,10 @@ class Model:
         )
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a file that `Model.save` wrote."""
+def load(path: str | os.PathLike[str], *, anyway: bool = False) -> Model:
+    """Open a file that `Model.save` wrote. With `anyway`, it gives its fields whatever its verdict."""
     with open_archive(path) as (header, arrays):
-        return Model.from_archive(header, arrays)
+        return Model.from_archive(header, arrays).anyway(anyway)
 
 
 def _parameters(header: dict[str, Any]) -> dict[str, Any]:

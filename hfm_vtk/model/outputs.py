@@ -29,7 +29,7 @@ FIELDS = {
         Field("vorticity", (3,), "The curl of the velocity"),
         Field("q_criterion", (), "Half of rotation squared less strain squared; positive in vortex cores"),
         Field("velocity_uncertainty", (), "The expected size of the velocity's error", written=True),
-        Field("valid", (), "1 inside the region and time span of the data; elsewhere 0, and the rest NaN", True),
+        Field("valid", (), "1 where and when the data determines the flow; elsewhere 0, and the rest NaN", True),
         *(Field(name, (3,) * own.vector, str(own.meaning)) for name, own in FURTHER_FIELDS.items()),
     )
 }

@@ -26,11 +26,20 @@ def parameter_in_words(name: str, facts: dict[str, Any]) -> str:
     kind = facts["inferred"].get(name)
     if kind == "upper bound":
         return f"{name} below {facts[name]:.2g} (the data gives only this bound)"
+    if kind == "undetermined":
+        return f"{name} not determined by the data"
     value, words = facts[name], name.replace("_", " ")
     if value is True:
         return words
     text = f"({', '.join(f'{part:.4g}' for part in value)})" if isinstance(value, list) else f"{value:.4g}"
-    return f"{words} {text}{' (inferred)' if kind else ''}"
+    interval = facts.get("intervals", {}).get(name)
+    likely = " ({:.3g} to {:.3g})".format(*interval) if interval else ""
+    return f"{words} {text}{likely}{' (inferred)' if kind else ''}"
+
+
+def verdict_in_words(facts: dict[str, Any]) -> str:
+    share = f"{facts['valid_share']:.0%} of the region and time is valid"
+    return f"failed; {share}. {facts['failure']}" if facts["failure"] else f"passed; {share}"
 
 
 def summarise(facts: dict[str, Any]) -> str:
@@ -47,12 +56,8 @@ def summarise(facts: dict[str, Any]) -> str:
         ("Fit", f"{facts['steps']:,} steps in {facts['seconds']:.0f} s on {facts['device']}"),
         ("Misfit", f"{facts['misfit']:.1%} of the {data}, {where}"),
         ("Residuals", f"{residuals} of the size of their terms"),
-        (
-            "Expected error",
-            f"{error:.1%} of the velocity"
-            if facts["finished"]
-            else f"unknown: the fit is unfinished, at {facts['done']:.0%}. Go on with --resume.",
-        ),
-        *(("Warning", sentence) for sentence in facts["warnings"]),
+        ("Expected error", f"{error:.1%} of the velocity" if facts["finished"] else "unknown"),
+        ("Verdict", verdict_in_words(facts)),
+        *(("Warning", sentence) for sentence in facts["warnings"] if sentence not in (facts["failure"] or "")),
     ]
     return "\n".join(f"{label:<16}{text}" for label, text in rows)

@@ -3,39 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, UntrustedModel
 from ..geometry.cuts import time_range_in
-from ..geometry.region import Region
 from ..geometry.wall import Wall, check_wetted, close_to_region, hug_the_edge, patches_of, wetted
 from ..geometry.wall_sides import FacingWall, facing_fluid
-from ..meshes.sampling import with_fields
+from ..meshes.sampling import marked, with_fields
 from ..meshes.walls import is_wall, nearest_vertices, wall_of
 from ..physics.rheology import thickening
 from .coverage import check_times
 from .outputs import not_a_wall
-from .pressure import PressureScale, positive
+from .pressure import positive
+from .verdict import LEAST_VALID_WALL
+
+if TYPE_CHECKING:
+    from .model import Model
 
 _FORCE_PATCHES = {2: 4000, 3: 12_000}
 _DYE_TIMES = 8
-
-
-class Flow(Protocol):
-    """What is needed of a model."""
-
-    region: Region
-    times: np.ndarray
-    parameters: dict[str, Any]
-    pressure_scale: PressureScale
-
-    def evaluate(self, points: np.ndarray, time: float, names: Sequence[str]) -> dict[str, np.ndarray]: ...
-
-    def predict_where(
-        self, valid: np.ndarray, points: np.ndarray, time: float, names: Sequence[str]
-    ) -> dict[str, np.ndarray]: ...
 
 
 class Forces(NamedTuple):
@@ -82,23 +70,56 @@ def _direction(vector: Any, name: str) -> np.ndarray:
     return np.append(vector, 0)[:3] / length
 
 
-def forces_on(model: Flow, mesh: Any, times: Iterable[float], label: str) -> Forces:
+def missing_viscosity(model: Model) -> str | None:
+    """Why there can be no viscous stress, if the fit did not find the viscosity."""
+    kind = model.record.get("inferred", {}).get("viscosity", "value")
+    if kind == "value":
+        return None
+    found = "gives only a bound on it" if kind == "upper bound" else "does not determine it"
+    return f"A viscous stress needs the viscosity, and the data {found}. Give --viscosity (in Python, with_viscosity)."
+
+
+def _require_stresses(model: Model) -> None:
+    model.require_trusted()
+    if missing := missing_viscosity(model):
+        raise InputError(missing)
+
+
+def _not_valid(label: str) -> UntrustedModel:
+    return UntrustedModel(
+        f"{label} lies where the flow is not determined. Seed dye nearer to it, or give it to the fit with --wall. "
+        "(anyway=True or --anyway gives the result regardless.)"
+    )
+
+
+def forces_on(model: Model, mesh: Any, times: Iterable[float], label: str) -> Forces:
+    """NaN at the times at which too little of the wall is valid."""
+    _require_stresses(model)
     region, times = model.region, np.array(list(times), float)
     check_times(region, times)
     wall = _facing(model, wall_of(mesh, region, label)).wall
     every_patch = patches_of(wall, region, _FORCE_PATCHES[region.frame.dimension])
-    pressure, viscous = np.empty((2, len(times), 3))
+    pressure, viscous = np.full((2, len(times), 3), np.nan)
     for step, time in enumerate(times.tolist()):
         if not step or region.moves:
             patches = every_patch.take(wetted(every_patch, region, time))
             check_wetted(patches, region, label)
+        if not model.unchecked:
+            valid_area = patches.areas @ model.verdict.trusts(patches.points, time)
+            if valid_area < LEAST_VALID_WALL * patches.areas.sum():
+                continue
         found = model.evaluate(patches.points, time, ["pressure", "velocity_gradient"])
         pressure[step] = -(patches.areas * found["pressure"]) @ patches.normals
         viscous[step] = patches.areas @ _traction(model, found["velocity_gradient"], patches.normals)
+    if len(times) and np.isnan(viscous).all():
+        raise _not_valid(label)
     return Forces(times, pressure, viscous, model.pressure_scale.factor, region.frame.axes)
 
 
-def sample_wall(model: Flow, mesh: Any, time: float, names: Sequence[str]) -> Any:
+def sample_wall(model: Model, mesh: Any, time: float, names: Sequence[str]) -> Any:
+    if "wall_shear_stress" in names:
+        _require_stresses(model)
+
     def evaluate(points: np.ndarray) -> dict[str, np.ndarray]:
         valid = model.region.contains(points, time)
         # Slices come this way too, and need no normals.
@@ -114,40 +135,49 @@ def sample_wall(model: Flow, mesh: Any, time: float, names: Sequence[str]) -> An
     return with_fields(mesh, evaluate)
 
 
-def average_shear(model: Flow, mesh: Any, time_range: Any, label: str) -> Any:
+def average_shear(model: Model, mesh: Any, time_range: Any, label: str) -> Any:
     """The mesh with the means over time, by the trapezoidal rule at the snapshots' times and the range's ends."""
     if not is_wall(mesh, model.region):
         raise not_a_wall(label)
+    _require_stresses(model)
     first, last = model.region.time_span if time_range is None else time_range_in(time_range)
     check_times(model.region, (first, last))
     times = np.unique(np.r_[first, model.times[(model.times > first) & (model.times < last)], last])
-    spans = np.diff(times) / (2 * (last - first)) if last > first else np.empty(0)
-    weights = np.r_[spans, 0] + np.r_[0, spans] if len(spans) else np.ones(1)
+    spans = np.diff(times) * [not model.verdict.in_gap(time) for time in ((times[1:] + times[:-1]) / 2).tolist()]
+    weights = np.r_[spans, 0] + np.r_[0, spans] if spans.any() else np.ones(len(times))
+    weights /= weights.sum()
 
     def evaluate(points: np.ndarray) -> dict[str, np.ndarray]:
-        on_wall = _WallPoints(model, mesh, points, label)
-        mean, magnitude = np.zeros(points.shape), np.zeros(len(points))
+        on_wall = _WallPoints(model.anyway(), mesh, points, label)  # Leaving times out would bias the mean.
+        mean, magnitude, valid_time = np.zeros(points.shape), np.zeros(len(points)), np.zeros(len(points))
         for time, weight in zip(times.tolist(), weights):
-            shear = on_wall.shear(time, on_wall.valid(time))
+            inside = on_wall.valid(time)
+            shear = on_wall.shear(time, inside)
+            valid_time[inside] += weight * model.verdict.trusts(points[inside], time)
             mean += weight * shear
             magnitude += weight * np.linalg.norm(shear, axis=1)
         if np.isnan(magnitude).all():
             raise model.region.outside_error(label)
+        valid = np.isfinite(magnitude) & (valid_time >= LEAST_VALID_WALL)
+        if not model.unchecked:
+            if not valid.any():
+                raise _not_valid(label)
+            mean[~valid], magnitude[~valid] = np.nan, np.nan
         one_way = np.divide(np.linalg.norm(mean, axis=1), magnitude, np.ones(len(points)), where=magnitude != 0)
         return {
             "mean_wall_shear_stress": mean,
             "mean_wall_shear_magnitude": magnitude,
             "oscillatory_shear_index": (1 - one_way.clip(0, 1)) / 2,
-            "valid": np.isfinite(magnitude).astype(np.uint8),
+            "valid": valid.astype(np.uint8),
         }
 
-    return with_fields(mesh, evaluate)
+    return marked(with_fields(mesh, evaluate), failed=bool(model.verdict.failure))
 
 
 class _WallPoints:
     """The points of a wall's mesh, with their normals into the fluid."""
 
-    def __init__(self, model: Flow, mesh: Any, points: np.ndarray, label: str = "The wall") -> None:
+    def __init__(self, model: Model, mesh: Any, points: np.ndarray, label: str = "The wall") -> None:
         self._model, self._points = model, points
         frame = model.region.frame
         self._normals, self._at_edge = np.full(points.shape, np.nan), np.zeros(len(points), bool)
@@ -172,14 +202,14 @@ class _WallPoints:
         return traction - (traction * self._normals).sum(1, keepdims=True) * self._normals
 
 
-def _traction(model: Flow, gradient: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _traction(model: Model, gradient: np.ndarray, normals: np.ndarray) -> np.ndarray:
     viscosity = model.parameters["viscosity"] * model.pressure_scale.factor
     if law := model.parameters.get("shear_thinning"):
         viscosity = viscosity * thickening(gradient.transpose(1, 2, 0), law)[:, None]
     return viscosity * np.einsum("nij,nj->ni", gradient + gradient.swapaxes(1, 2), normals)
 
 
-def _facing(model: Flow, wall: Wall) -> FacingWall:
+def _facing(model: Model, wall: Wall) -> FacingWall:
     def dye_change(points: np.ndarray) -> np.ndarray:
         times = np.linspace(*model.region.time_span, _DYE_TIMES).tolist()
         dye = np.array([model.evaluate(points, time, ["concentration"])["concentration"] for time in times])

@@ -40,12 +40,8 @@ class Job:
     def record(self, finished: bool, done: float, seconds: float) -> dict[str, Any]:
         """The entries of a model's record that are not findings."""
         course = {"finished": finished, "done": 1.0 if finished else done, "seconds": seconds}
+        course["large_steps"] = len(self.snapshots) > 1 and self.change.jumps
         return {**self.identity, **course, "device": str(self.device.place), "processes": self.device.group.size}
-
-    def discard_checkpoint(self) -> None:
-        """For data that is refused, since a checkpoint is a flow too."""
-        if self.course.checkpoint:
-            self.course.checkpoint.unlink(missing_ok=True)
 
 
 def problem_of(snapshots: Snapshots, settings: Settings) -> Problem:

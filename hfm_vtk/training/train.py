@@ -22,6 +22,7 @@ from ..physics.thin_layers import DRAG, PLATES
 from ..physics.transport import TRANSPORT
 from .assessment.diagnosis import require_pattern
 from .assessment.discovery import WHEN_FOUND
+from .assessment.doubts import doubts
 from .camera.cleaning import cleaned
 from .course import Course
 from .grid.fit import GridFit
@@ -65,7 +66,9 @@ def train(snapshots: Snapshots, settings: Settings, course: Course, process: Sec
         with stop_requests() as stop:
             model = fit.run(stop)
     model.record["recording"] = faults + _views_in_words(snapshots.views)
-    return replace(model, light=light, views=tuple(map(_excerpt, snapshots.views)))
+    model = replace(model, light=light, views=tuple(map(_excerpt, snapshots.views)))
+    model.record["warnings"] += doubts(model, snapshots)
+    return model
 
 
 def _views_in_words(views: Sequence[View]) -> list[str]:

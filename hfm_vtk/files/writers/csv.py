@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ...meshes.sampling import set_aside_name
+from ...meshes.sampling import set_aside_name, with_mark_at_points
 from .contents import Arrays, as_table
 from .format import Format, Steps
 from .spool import spooling
@@ -20,7 +20,7 @@ LEADING_COLUMNS = ("time", "x", "y", "z")
 
 class Writer(Format):
     def prepare(self, mesh: Any) -> Arrays:
-        points, arrays = as_table(mesh, reserved=(*LEADING_COLUMNS, "points"))
+        points, arrays = as_table(with_mark_at_points(mesh), reserved=(*LEADING_COLUMNS, "points"))
         return {"points": points, **arrays}
 
     def write(self, folder: Path, steps: Steps) -> None:

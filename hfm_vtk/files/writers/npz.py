@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib.format import dtype_to_descr, write_array_header_1_0
 
+from ...meshes.sampling import with_mark_at_points
 from .contents import Arrays, as_table
 from .format import Format, Steps
 from .spool import spooling, stacked_layout
@@ -17,7 +18,7 @@ from .spool import spooling, stacked_layout
 
 class Writer(Format):
     def prepare(self, mesh: Any) -> Arrays:
-        points, arrays = as_table(mesh, reserved=("time", "points"))
+        points, arrays = as_table(with_mark_at_points(mesh), reserved=("time", "points"))
         tensors = {name: values.reshape(-1, 3, 3) for name, values in arrays.items() if values.shape[1:] == (9,)}
         return {"points": points, **arrays, **tensors}
 

@@ -10,7 +10,7 @@ import numpy as np
 from vtkmodules.vtkCommonDataModel import VTK_POLYHEDRON
 
 from ...core.errors import InputError
-from ...meshes.sampling import points_of, set_aside_name
+from ...meshes.sampling import points_of, set_aside_name, with_mark_at_points
 from .contents import as_unstructured, cell_lists, cell_types, numeric_arrays
 from .format import Format, Steps
 from .hdf5 import new_hdf5
@@ -21,7 +21,7 @@ GEOMETRY = {"points": "Points", "types": "Types", "offsets": "Offsets", "connect
 
 class Writer(Format):
     def prepare(self, mesh: Any) -> dict[Any, np.ndarray]:
-        grid = as_unstructured(mesh)
+        grid = as_unstructured(with_mark_at_points(mesh))
         types = cell_types(grid)
         if VTK_POLYHEDRON in types:
             raise InputError(f"{self.path} cannot hold this mesh's polyhedral cells. Write .pvd or .vtu.")

@@ -13,7 +13,7 @@ import pyvista
 from vtkmodules.vtkCommonDataModel import VTK_PIXEL, VTK_VOXEL
 
 from ...core.errors import InputError
-from ...meshes.sampling import points_of
+from ...meshes.sampling import points_of, with_mark_at_points
 from .contents import as_unstructured, cell_lists, cell_types, numeric_arrays
 from .format import Format, Steps, existing
 from .hdf5 import new_hdf5
@@ -60,7 +60,7 @@ class Writer(Format):
         return existing(self.path, self._heavy)
 
     def prepare(self, mesh: Any) -> Any:
-        grid = as_unstructured(mesh)
+        grid = as_unstructured(with_mark_at_points(mesh))
         for unknown in set(np.unique(cell_types(grid)).tolist()).difference(TOPOLOGIES):
             kind = pyvista.CellType(unknown).name.lower().replace("_", " ")
             raise InputError(f"{self.path} cannot hold this mesh's {kind} cells. Write .pvd or .vtu.")

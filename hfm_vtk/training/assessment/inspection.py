@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from ...physics.declarations import State
+from ...physics.operators import advection
 from ..networks.trainer import Trainer
 from ..tuning import checks
 
@@ -17,13 +18,27 @@ def inspect(trainer: Trainer) -> dict[str, Any]:
     """Ready for JSON."""
     generator = torch.Generator(trainer.device.place).manual_seed(0)
     measures, states = zip(*(trainer.look(generator) for _ in range(checks.LOOKS)))
-    facts = {"measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist()))}
+    facts: dict[str, Any] = {"measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist()))}
+    facts["acceleration"] = float(np.mean([_mean_square_acceleration(state) for state in states]))
     return facts | trainer.parameters.found() | (_of_the_dye(states) if "dye" in trainer.networks else {})
 
 
+def _numbers(values: Any) -> np.ndarray:
+    return torch.as_tensor(values).cpu().double().numpy()
+
+
+def _mean_square_acceleration(state: State) -> float:
+    u = state.velocity
+    return float(np.square(_numbers(u.dt + advection(u.value, u.grad))).sum(0).mean())
+
+
 def _of_the_dye(states: Sequence[State]) -> dict[str, Any]:
-    gradient = (
-        torch.cat([torch.as_tensor(state.concentration.grad[:, 0]) for state in states], 1).cpu().double().numpy()
-    )
+    dyes = [state.concentration for state in states]
+    gradient = np.concatenate([_numbers(dye.grad[:, 0]) for dye in dyes], 1)
     directions = np.linalg.eigvalsh(gradient @ gradient.T)
-    return {"dye_isotropy": float(directions[0] / (directions[-1] + 1e-300))}
+    change, curvature = np.concatenate([[_numbers(dye.dt[0]), _numbers(dye.lap[0])] for dye in dyes], 1)
+    explained = max(change @ curvature, 0) ** 2 / ((change @ change) * (curvature @ curvature) + 1e-300)
+    return {
+        "dye_isotropy": float(directions[0] / (directions[-1] + 1e-300)),
+        "beyond_diffusion": float(max(1 - explained, 0) ** 0.5),  # of the dye's change, at the best diffusivity
+    }

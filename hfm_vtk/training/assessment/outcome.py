@@ -13,9 +13,9 @@ from ..settings import Settings
 from ..setup.plan import Role
 from ..tuning.checks import CLEARLY_BETTER
 from .diagnosis import contradiction, poorly_explained
+from .findings import FLUID, Finding, learnt, summed_up
 from .measures import Measures
 from .uncertainty import Probes, squared_errors, wholly_uncertain, with_uncertainty
-from .verdict import FLUID, Finding, learnt, verdict
 
 
 class Outcome(NamedTuple):
@@ -59,15 +59,19 @@ def assemble(job: Job, best: list[Outcome], record: dict[str, Any]) -> Model:
     """The model of these windows' fits."""
     findings, size = [part.finding for part in best], best[0].window.scales.size
     snapshots = job.snapshots
-    parameters, found = verdict(findings, job.problem, job.settings, size, record["finished"])
+    parameters, found = summed_up(findings, job.problem, job.settings, size, record["finished"])
     record = {**record, "steps": sum(part.facts["steps"] for part in best), "windows": len(best), **found}
+    record["undetermined"] = [
+        {"span": list(part.window.span), "cause": cause} for part in best if (cause := part.facts.get("undetermined"))
+    ]
     windows = [
         part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.least_speed())
         for part in best
     ]
     # An unfinished fit of a long record is valid only as far as it has come.
     last = windows[-1].span[1]
-    reached = snapshots if last == snapshots.times[-1] else snapshots.between(snapshots.times[0], last)
+    whole = record["finished"] or last == snapshots.times[-1]
+    reached = snapshots if whole else snapshots.between(snapshots.times[0], last)
     return Model(reached.region, reached.times, windows, parameters, record=record, history=_history(best))
 
 

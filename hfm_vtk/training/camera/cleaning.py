@@ -12,6 +12,7 @@ from scipy import ndimage
 from ...data.snapshots import Snapshots
 from ...model.light import Light
 from ..tuning import camera as tuning
+from .fill_values import fill_values, without_values
 from .flicker import flicker_of
 from .reel import Reel, block_sums
 from .spoilt import blank_steps, repeated_steps, times_without_repeats
@@ -24,6 +25,8 @@ def cleaned(snapshots: Snapshots) -> tuple[Snapshots, list[str], Light | None]:
     found: list[str] = []
     if not snapshots.has_scalar or snapshots.views:
         return snapshots, found, None
+    if not snapshots.from_camera:
+        snapshots = _without_fill_values(snapshots, found)
     blank = blank_steps(np.sqrt([record.variance for record in snapshots.samples.records]))
     snapshots = _without(snapshots, blank, "blank", found)
     if not snapshots.from_camera or snapshots.steady or len(snapshots) < tuning.LEAST_FRAMES:
@@ -44,6 +47,17 @@ def cleaned(snapshots: Snapshots) -> tuple[Snapshots, list[str], Light | None]:
         samples = snapshots.samples.mapped(faults.taken_out)
         snapshots = replace(snapshots, samples=samples, domain=snapshots.region)
     return snapshots, found + words, faults.light(snapshots.times)
+
+
+def _without_fill_values(snapshots: Snapshots, found: list[str]) -> Snapshots:
+    if not (fills := fill_values(snapshots.samples)):
+        return snapshots
+    samples = without_values(snapshots.samples, fills)
+    share = 1 - samples.counts.sum() / snapshots.counts.sum()
+    found.append(
+        f"the fill value {' and '.join(f'{own:g}' for own in fills)} left out ({100 * share:.2g}% of the samples)"
+    )
+    return _without(replace(snapshots, samples=samples, domain=snapshots.region), samples.counts == 0, "empty", found)
 
 
 def _without(snapshots: Snapshots, spoilt: np.ndarray, kind: str, found: list[str]) -> Snapshots:

@@ -16,8 +16,7 @@ from ...model.archive import reporting_damage, write_archive
 from ...model.model import Model
 from ...model.mosaic import Mosaic
 from ...model.tile import Tile
-from ..assessment.diagnosis import Undetermined
-from ..assessment.verdict import FLUID, Finding, verdict
+from ..assessment.findings import FLUID, Finding, summed_up
 from ..course import Status
 from ..job import Job
 from ..runtime.checkpoint import Checkpoint, other_start
@@ -26,7 +25,7 @@ from ..tuning import grid as tuning
 from ..tuning.grid import LEVELS
 from .assembly import mosaics
 from .forces import forces_of
-from .judgement import findings_of, require_determined
+from .judgement import findings_of, why_undetermined
 from .raster import Raster
 from .rounds import Allowance, Standing, at_rest, run_round, with_pressure, with_rival
 from .tiling import Clip, clip_of, cut_into_boxes, fullest
@@ -73,11 +72,6 @@ class GridFit:
                 self._observe(sweep_ended=turns == 1)
             if stopped:
                 return self._save()
-        try:
-            require_determined(self.standings, self.tiles, self.job.change)
-        except Undetermined:
-            self.job.discard_checkpoint()
-            raise
         return self._model(finished=True)
 
     def _sweep(self) -> list[int]:
@@ -131,16 +125,16 @@ class GridFit:
     def _findings(self) -> list[Finding]:
         return findings_of(self.standings, self.raster, self.settings)
 
-    def _verdict(self, finished: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-        return verdict(self._findings(), self.job.problem, self.settings, self._size, finished)
+    def _summed_up(self, finished: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+        return summed_up(self._findings(), self.job.problem, self.settings, self._size, finished)
 
     def _steps(self) -> int:
         return max(standing.steps for standing in self.standings)
 
     def _observe(self, sweep_ended: bool) -> None:
-        # The verdict goes through all tiles, so it is not drawn after each one's round.
+        # The sum goes through all tiles, so it is not taken after each one's round.
         if sweep_ended or not self._done:
-            self._note(self._verdict(finished=False)[1], in_history=sweep_ended or not self.history)
+            self._note(self._summed_up(finished=False)[1], in_history=sweep_ended or not self.history)
         work = np.cumsum([0] + [level.steps * level.cutoff**2 + tuning.SETUP_WORK for level in LEVELS])
         shares = [
             1 if own.settled else (work[own.level] + tuning.REPEAT_WORK * own.repeats) / work[-1]
@@ -181,12 +175,14 @@ class GridFit:
             for number, outcome in solved.items():
                 self.tiles[number], self.standings[number] = outcome
         windows = mosaics(self.raster, self.boxes, self.tiles)
-        parameters, found = self._verdict(finished)
+        parameters, found = self._summed_up(finished)
+        cause = why_undetermined(self.standings, self.tiles, self.job.change) if finished else None
         record = {
             **self.job.record(finished, self._progress(), self._seconds()),
             "steps": self._steps(),
             "windows": len(windows),
             "tiles": len(self.tiles),
+            "undetermined": [{"span": list(self.snapshots.region.time_span), "cause": cause}] if cause else [],
             **found,
         }
         return Model(

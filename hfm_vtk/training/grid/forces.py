@@ -14,7 +14,7 @@ from ...fields.modes import planes
 from ...fields.scales import Scales
 from ...physics.operators import residual
 from ...physics.problem import Problem
-from ..assessment.verdict import FLUID
+from ..assessment.findings import FLUID
 from ..job import state_from
 from ..settings import Settings
 from ..tuning import grid as tuning

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...model.tile import Tile
 from ..assessment.diagnosis import contradiction, motionless, not_followed, striped
-from ..assessment.verdict import FLUID, Finding
+from ..assessment.findings import FLUID, Finding
 from ..settings import Settings
 from ..setup.neighbours import Change
 from ..tuning import grid as tuning
@@ -33,18 +33,19 @@ def findings_of(standings: list[Standing], raster: Raster, settings: Settings) -
     return findings
 
 
-def require_determined(standings: list[Standing], tiles: list[Tile], change: Change) -> None:
+def why_undetermined(standings: list[Standing], tiles: list[Tile], change: Change) -> str | None:
     """Only sharp frames can tell, so a fit that was too short to reach them is left to its uncertainty."""
     judged = [(own.findings, tile) for own, tile in zip(standings, tiles) if own.sharp]
     if not judged:
-        return
+        return None
     patterned = [facts for facts, _ in judged if facts["coherence"] > tuning.PATTERNED and not facts["lost"]]
     if not patterned and (change.jumps or all(facts["lost"] for facts, _ in judged)):
-        raise not_followed()
+        return not_followed()
     if not change.jumps and all(_stands_still(facts, tile) for facts, tile in judged):
-        raise motionless()
+        return motionless()
     if patterned and all(facts["isotropy"] < tuning.STRIPED for facts in patterned):
-        raise striped()
+        return striped()
+    return None
 
 
 def _stands_still(facts: dict[str, Any], tile: Tile) -> bool:

@@ -12,12 +12,12 @@ import numpy as np
 from ...core.errors import InputError
 from ...model.model import Model
 from ...physics.lighting import LIGHTING
-from ..assessment.diagnosis import Undetermined, require_followed, require_informative
+from ..assessment.diagnosis import why_not_followed, why_uninformative
 from ..assessment.discovery import WHEN_FOUND, Look, discover
+from ..assessment.findings import FLUID
 from ..assessment.inspection import inspect
 from ..assessment.outcome import Outcome, assemble, judged
 from ..assessment.uncertainty import at_several_times
-from ..assessment.verdict import FLUID
 from ..course import Status
 from ..job import Job
 from ..loss.parameters import Setting
@@ -37,11 +37,6 @@ from .trainer import Trainer
 
 def _inspected(trainer: Trainer, outcome: Outcome) -> Outcome:
     return Outcome(trainer.window(), {**outcome.facts, **inspect(trainer)}, outcome.trail)
-
-
-def _require_informative(outcome: Outcome) -> None:
-    if "dye_isotropy" in outcome.facts:
-        require_informative(outcome.sizes, outcome.facts["dye_isotropy"], outcome.facts["steps"])
 
 
 class NetworkFit:
@@ -74,25 +69,11 @@ class NetworkFit:
 
     def run(self, stop: Event) -> Model:
         for number in range(len(self.journal.outcomes) - self.journal.under_way, len(self.stages)):
-            try:
-                self._run_stage(number, stop)
-            except Undetermined as error:
-                raise self._refusal(number, error) from None
+            self._run_stage(number, stop)
             if self.journal.under_way:
                 self._save()
                 break
         return self._model()
-
-    def _refusal(self, number: int, error: Undetermined) -> Undetermined:
-        if not number:  # or it holds earlier windows that were sound
-            self.job.discard_checkpoint()
-        steps = self.stages[number].snapshots
-        if len(steps) == len(self.snapshots):
-            return error
-        first, last = self.snapshots.times[[steps[0], steps[-1]]]
-        return Undetermined(
-            f"{error} This holds from time {first:.10g} to {last:.10g}; --time-range can leave that out."
-        )
 
     def _run_stage(self, number: int, stop: Event) -> None:
         """Adds the stage's outcome to the journal, and the trainer's state too if it is stopped on the way."""
@@ -129,12 +110,14 @@ class NetworkFit:
         journal.outcomes[number:] = [_inspected(trainer, outcome)]
         if stage.role is Role.FIT:
             journal.fitted = copies_of(trainer.state())
-            _require_informative(journal.outcomes[number])
-            if self._follows_dye:
-                require_followed(self.job.change, journal.outcomes[number].sizes)
+            journal.outcomes[number].facts["undetermined"] = self._why_undetermined(journal.outcomes[number])
         elif stage.role is Role.PERTURBED:
             self._judge(number, at_several_times(trainer.pools.places))
             journal.fitted = {}
+
+    def _why_undetermined(self, fit: Outcome) -> str | None:
+        cause = why_uninformative(fit.facts, diffusivity_is_given=self.settings.diffusivity is not None)
+        return cause or (why_not_followed(self.job.change, fit.sizes) if self._follows_dye else None)
 
     def _with_discoveries(self, number: int, trainer: Trainer, facts: dict[str, Any]) -> Trainer:
         values = self.job.settings.values(trainer.problem.parameters, trainer.parameters.found())
@@ -233,8 +216,6 @@ class NetworkFit:
         misfit, speed = now.misfit**0.5, now.velocity**0.5 * scales.speed
         facts.update(steps=budget.taken, done=budget.done)
         if self.stages[number].role is Role.FIT:
-            if marks.dye_learnt:
-                _require_informative(_inspected(trainer, outcome))
             outcome.trail.extend(trainer.window() for _ in range(marks.trail))
             if len(facts["history"]) < tuning.HISTORY_ROWS * budget.done:
                 row = {"step": budget.taken, "seconds": self._seconds(), "misfit": misfit, "speed": speed}

@@ -7,22 +7,18 @@ from typing import NamedTuple
 from ..assessment.uncertainty import TRAIL
 from ..runtime.budget import Budget
 from ..tuning import checks
-from ..tuning import networks as tuning
 
 
 class Marks(NamedTuple):
     """Those that the last round passed."""
 
     trail: int  # at which the flow is noted
-    dye_learnt: bool
     discovery: bool
 
     @classmethod
     def passed(cls, steps: int, done: float, budget: Budget) -> Marks:
         """Since so many steps were taken and so much was done."""
-        was_learnt = done >= tuning.EARLY_SHARE and steps >= tuning.EARLY_STEPS
         return cls(
             sum(done < mark <= budget.done for mark in TRAIL),
-            not was_learnt and budget.done >= tuning.EARLY_SHARE and budget.taken >= tuning.EARLY_STEPS,
             budget.done < checks.LAST_DISCOVERY and any(steps < own <= budget.taken for own in checks.DISCOVERY_STEPS),
         )

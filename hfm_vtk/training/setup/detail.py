@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from ...data.snapshots import Snapshots
 from ..tuning import checks
-from .neighbours import Change
+from .neighbours import Change, bursts
 
 
 class Detail(NamedTuple):
@@ -75,6 +75,7 @@ def suits_a_grid(snapshots: Snapshots, change: Change, detail: Detail) -> bool |
     few, many = (features * detail.length for features in checks.FEATURES[dimension])
     if detail.evenness < checks.PATCHY:
         few = many = checks.PATCHY_FEATURES * many
-    if detail.size > many or len(snapshots) < checks.FEWEST_SNAPSHOTS or (change.jumps and detail.on_lattice):
+    longest = max(map(len, bursts(snapshots, change)))
+    if detail.size > many or longest < checks.FEWEST_SNAPSHOTS or (change.jumps and detail.on_lattice):
         return True
     return None if detail.size > few else False

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ...data.snapshots import Snapshots
+from ...data.times import interval_ratios
 from ..tuning import checks
 
 
@@ -76,6 +78,15 @@ class Change(NamedTuple):
         return max(self.by_lag[lag] - self.nearby, 0) / max(
             self.overall - self.nearby, checks.LEAST_RENEWAL * self.across, 1e-300
         )
+
+
+def bursts(snapshots: Snapshots, change: Change) -> list[range]:
+    """The runs of snapshots between pauses that the dye's pattern does not outlast. A lone snapshot is in none."""
+    if snapshots.region.steady:
+        return [range(len(snapshots))]
+    pauses = interval_ratios(snapshots.times) > max(checks.LEAST_PAUSE, change.snapshots_to_renewal)
+    edges = [0, *(np.flatnonzero(pauses) + 1).tolist(), len(snapshots)]
+    return [range(first, end) for first, end in pairwise(edges) if end - first > 1]
 
 
 def measure_change(snapshots: Snapshots) -> Change:

@@ -14,9 +14,11 @@ from ...core.errors import InputError
 from ...data.snapshots import Snapshots
 from ...model.model import Model
 from ...model.window import Window
+from ..assessment.diagnosis import has_dye, too_little_dye
 from ..settings import Settings
+from ..tuning import checks
 from ..tuning import networks as tuning
-from .neighbours import Change
+from .neighbours import Change, bursts
 from .sizing import Size, effort_of, size_for
 
 
@@ -50,14 +52,19 @@ def plan_stages(
             len(snapshots) / tuning.LEAST_SNAPSHOTS,
             weights / tuning.LEAST_WEIGHTS,
         )
-        spans = _split(len(snapshots), max(1, min(wanted, int(most))))
+        each = min(wanted, int(most)) / len(snapshots)
+        spans = [span for run in bursts(snapshots, change) for span in _split(run, max(1, round(each * len(run))))]
+        spans = [span for span in spans if len(span) == len(snapshots) or _shows_dye(snapshots, span)]
+        if not spans:
+            raise too_little_dye()
     checkable = settings.viscosity is not None or (settings.diffusivity is not None and not snapshots.steady)
     roles = [role for role in Role if checkable or role is not Role.FREED]
     whole = len(spans) * sum(role.value for role in roles)
 
+    most_weights = max(weights // len(spans), tuning.LEAST_WEIGHTS // 10)  # There may be very many bursts.
     noise, stages = 2 * change.most_noise / (change.across + 1e-300), []
     for k, span in enumerate(spans):
-        size = size_for(effort / len(spans), len(span) / renewal, noise, gpu, weights // len(spans))
+        size = size_for(effort / len(spans), len(span) / renewal, noise, gpu, most_weights)
         if snapshots.views:
             size = replace(size, samples=round(size.points * tuning.SAMPLES_A_POINT * tuning.RAY_SAMPLES))
         window = cast(Window, start.windows[k]) if start else None
@@ -78,10 +85,19 @@ def plan_stages(
     return stages
 
 
-def _split(count: int, windows: int) -> list[range]:
+def _shows_dye(snapshots: Snapshots, span: range) -> bool:
+    if not snapshots.has_scalar:
+        return True
+    steps = np.unique(np.linspace(span[0], span[-1], checks.DYE_CHECKS).round().astype(int)).tolist()
+    drawn = (snapshots.samples.draw(k, min(int(snapshots.counts[k]), checks.DYE_CHECK_SAMPLES))[1] for k in steps)
+    return has_dye(np.concatenate(list(drawn)), len(steps))
+
+
+def _split(run: range, windows: int) -> list[range]:
+    count = len(run)
     edges = np.linspace(0, count - 1, windows + 1).round().astype(int).tolist()
     reach = math.ceil(tuning.WINDOW_OVERLAP * count / windows)
-    return [range(max(first - reach, 0), min(last + reach + 1, count)) for first, last in pairwise(edges)]
+    return [run[max(first - reach, 0) : last + reach + 1] for first, last in pairwise(edges)]
 
 
 def require_same_cover(model: Model, snapshots: Snapshots) -> None:

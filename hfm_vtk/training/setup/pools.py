@@ -18,7 +18,7 @@ from ...observations.observation import Observation, Table
 from ...observations.rays import Rays, ray_table
 from ...observations.samples import ScalarSamples
 from ...observations.velocities import Velocities, velocity_table
-from ..assessment.diagnosis import require_dye
+from ..assessment.diagnosis import has_dye, too_little_dye
 from ..tuning import networks as tuning
 from .neighbours import Finder, hot_samples, noise_of
 from .strays import without_strays
@@ -146,7 +146,8 @@ def _of_the_scalar(
     if snapshots.steady and diffusivity and not is_final:
         scales = replace(scales, steady=True, duration=scales.length**2 / (tuning.STEADY_PECLET * diffusivity))
     inputs, dye = _gather(snapshots, steps, times, scales)
-    require_dye(dye, len(steps))
+    if len(steps) == len(snapshots) and not has_dye(dye, len(steps)):  # The plan has looked at shorter windows.
+        raise too_little_dye()
     if not is_final:
         mean, spread = float(dye.mean()), float(dye.std())
         scales = replace(scales, dye_mean=mean, dye_spread=spread, black=((snapshots.black_level or 0) - mean) / spread)

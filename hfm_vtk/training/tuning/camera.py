@@ -42,3 +42,7 @@ EDGE, STILL_EDGE = 3.0, 2.0  # a shadow's slope against steep dye, and against i
 LIVELY = 0.4  # how much the dye must change beside it, against its usual change
 LEAST_SHADOW, BLACK_SHADOW = 0.12, 0.25  # the length of its edge against the picture; the gain that leaves no signal
 FAINTEST_SHADOW = 0.1
+
+# Fill values, in data that is not a camera's
+FILL_STEPS = 3  # that are read, of those that hold the least or the greatest value
+FILL_DISTANCE, MOST_FILLED = 10, 0.4  # from the other values, in their range; and the share of the samples

@@ -41,10 +41,21 @@ LOST_RESIDUAL, POOR_RESIDUAL, POOR_ERROR = 0.03, 0.05, 0.2
 MOSTLY_NOISE = 0.5  # a misfit, as a share of the variance
 LEAST_JUDGED_STEPS = 100
 LEAST_CHANGE, MOSTLY_FADING = 0.02, 0.4  # of the dye that diffusion does not explain: in itself, and against transport
+ONLY_DIFFUSES = 0.2  # of the dye's change that an inferred diffusivity alone would leave
+STRAIGHT, CLEAR_INERTIA = 0.08, 2  # the least acceleration: against speed times gradient, and momentum's residual
+ERRORS_IN_INTERVAL = 2  # an inferred value is uncertain by so many of the velocity's expected error
 STRIPED = 1e-3  # the dye's weakest squared slope against its strongest
 CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is off, and the residual that shows it
 LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
 LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
+
+# Bursts, and dye that repeats along the flow
+LEAST_PAUSE = 5  # intervals; a pause that is also longer than the pattern lasts ends a burst
+DYE_CHECKS, DYE_CHECK_SAMPLES = 5, 100_000  # the snapshots of a window that are searched for dye, and their samples
+REPEAT_PLACES, REPEAT_SHIFTS, LONGEST_REPEAT = 200, 200, 0.6  # the last is a share of the region's length
+UNLIKE, ALIKE = 0.5, 0.02  # the squared difference after a shift, against that between unrelated places
+UNEVEN, DRIFTING = 0.05, 0.7  # of the intervals; the mean velocity against the RMS speed
+LEAST_ALIAS = 0.04  # of the spacing in an interval. With less, the other answer is too fast to be likely.
 
 # Sources, decay and slices
 DISCOVERY_STEPS = (400, 800, 1200, 1600, 2400, 3200, 6400)

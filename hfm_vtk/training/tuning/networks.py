@@ -13,7 +13,6 @@ LEAST_EFFORT, LEAST_SNAPSHOTS, LEAST_WEIGHTS = 10, 12, 25_000  # for a window
 FILE_BYTES = 4_700_000  # of a model
 CLOSING_SECONDS = 0.6  # kept back from a window for its uncertainty
 EXIT_SECONDS = 0.3  # and from the whole, for saving and for Python to close
-EARLY_SHARE, EARLY_STEPS = 0.1, 1000  # before the dye is first judged; any sooner, noisy dye still looks blank
 HISTORY_ROWS = 100  # of a stage
 
 # The size, for an effort in seconds on two cores
