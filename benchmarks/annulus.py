@@ -37,7 +37,7 @@ def error(model: hfm_vtk.Model, video: Path, folder: Path) -> float:
             radius, time = np.hypot(x - CENTRE, y - CENTRE), number * INTERVAL
             speed = DYE_SHARE * np.interp(radius, radii, speeds) * (1 - np.exp(-time / SPIN_UP))
             true = np.c_[CENTRE - y, x - CENTRE] * (speed / radius)[:, None]
-            found = model.predict(np.c_[x, y, 0 * x], time, "velocity")["velocity"][:, :2]
+            found = model.predict(np.c_[x, y, 0 * x], time, "velocity", anyway=True)["velocity"][:, :2]
             inside = np.isfinite(found).all(1)
             misses.append(np.square(found - true)[inside].sum())
             sizes.append(np.square(true)[inside].sum())

@@ -16,6 +16,7 @@ import pyvista as pv
 import tifffile
 from cases import flow_tools
 from scipy.interpolate import LinearNDInterpolator, NearestNDInterpolator
+from scoring import answers
 
 import hfm_vtk
 
@@ -105,7 +106,7 @@ def main() -> int:
 
     def errors_of(model: hfm_vtk.Model) -> dict[str, float]:
         fields = ["velocity", "pressure", "concentration"]
-        return tools.score(flow, lambda points, time: model.predict(points - scene.origin, time - times[0], fields))
+        return tools.score(flow, lambda points, time: answers(model, points - scene.origin, time - times[0], fields))
 
     print(f"{'frames':20}{'velocity':>10}{'pressure':>10}{'over clean':>12}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -67,7 +67,8 @@ WRITERS = {"hdf5": write_hdf5, "tiff": write_tiff, "vti": write_vti}
 
 def fit_arguments(source: list[str], model: Path, seconds: float) -> list[str]:
     """Lengths are in pixels and times in frames. A uniform drift solves the equations at any viscosity."""
-    return ["fit", *source, "--dt=1", "--viscosity=1", "--diffusivity=0", f"--seconds={seconds}", f"--output={model}"]
+    fluid = ["--viscosity=1", "--diffusivity=0"]
+    return ["fit", *source, "--dt=1", *fluid, "--anyway", f"--seconds={seconds}", f"--output={model}"]
 
 
 def steps_a_second(model: hfm_vtk.Model) -> float:
@@ -104,7 +105,7 @@ def measure(kind: str, frames: list[np.ndarray], seconds: float) -> str:
         process, peak = run_with_peak(command)
         if process.returncode:
             return f"failed: {last_words(process)}"
-        model, model_bytes = hfm_vtk.load(path), path.stat().st_size
+        model, model_bytes = hfm_vtk.load(path, anyway=True), path.stat().st_size
     return (
         f"first step by {model.history['seconds'][0]:.1f} s, "
         f"peak memory {peak / 1e6:.0f} MB, "

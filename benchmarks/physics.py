@@ -45,7 +45,7 @@ def main() -> None:
         for left_out in [[], declaring][: 2 - options.declared_only]:
             keywords = {key: value for key, value in (flow.keywords | changes).items() if key not in left_out}
             model = hfm_vtk.fit(snapshots, steps=options.steps, progress=False, **keywords)
-            facts, (velocity, pressure) = model.describe(), flow.errors(model.predict)
+            facts, (velocity, pressure) = model.describe(), flow.errors(model.anyway().predict)
             inferred = "".join(
                 f", {key} {facts[key] / flow.keywords[key]:.3f} of the truth"
                 for key in facts["inferred"]

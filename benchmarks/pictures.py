@@ -36,7 +36,7 @@ def timed_fit(arguments: list[str], folder: Path, model: Path) -> tuple[float, f
     with model.with_suffix(".log").open("w+") as log:
         process = subprocess.Popen([*PRODUCT_COMMAND, "fit", *arguments, "-o", str(model)], cwd=folder, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and "The model is kept" not in model.with_suffix(".log").read_text():
         raise SystemExit(model.with_suffix(".log").read_text())
     return time.monotonic() - started, usage.ru_maxrss * 1024 / 1e9
 
@@ -80,9 +80,14 @@ def main() -> None:
             given = [case["input"], *experiments.command(case, model)[5:], f"--device={options.device}"]
             for budget in options.seconds or BUDGETS.get(name, [None]):
                 seconds, memory = timed_fit(given + [f"--seconds={budget}"] * bool(budget), case["folder"], model)
-                errors = experiments.score(case, hfm_vtk.load(model).predict)
+                fitted = hfm_vtk.load(model)
+                if fitted.verdict.failure:
+                    print(f"{name}, --seconds {budget}: {fitted.verdict.failure}", flush=True)
+                    continue
+                errors = experiments.score(case, fitted.predict)
                 print(
                     f"{name}, --seconds {budget}: {seconds:.0f} s, {memory:.2f} GB, velocity {errors['velocity']:.1%}, "
+                    f"valid {errors['coverage']:.0%}, "
                     f"pressure {errors.get('pressure', np.nan):.1%}, stated over true {errors['stated_over_true']:.2f}",
                     flush=True,
                 )

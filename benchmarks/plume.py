@@ -44,7 +44,7 @@ def main() -> None:
     info, started = json.loads((options.folder / "info.json").read_text()), time.process_time()
     snapshots = read(info["train_videos"], options.folder)
     print(f"Read in {time.process_time() - started:.0f} CPU seconds", flush=True)
-    model = hfm_vtk.fit(snapshots, **AIR, steps=options.steps)
+    model = hfm_vtk.fit(snapshots, **AIR, steps=options.steps, anyway=True)
     if options.output:
         model.save(options.output)
     [unseen] = read(info["test_videos"], options.folder).views

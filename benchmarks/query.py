@@ -22,6 +22,7 @@ import hfm_vtk
 def query(path: Path, points: np.ndarray, when: float) -> dict[str, float]:
     started = time.perf_counter()
     model = hfm_vtk.load(path)
+    model = model.anyway(bool(model.verdict.failure))  # One that passes is timed with its checks.
     wall, cpu = time.perf_counter(), time.process_time()
     fields = model.predict(points, when, ["velocity", "pressure"])
     return {

@@ -14,10 +14,16 @@ from hfm_vtk import Model
 from hfm_vtk.model.outputs import FIELDS
 
 
+def answers(model: Model, points: np.ndarray, time: float, fields: list[str]) -> dict[str, np.ndarray]:
+    """As users get them. A point that is not valid counts as an answer of zero."""
+    return {name: np.nan_to_num(values) for name, values in model.predict(points, time, fields).items()}
+
+
 def score_model(model: Model, case: Case) -> dict[str, float]:
     flow = case.flow
     fields = ["velocity", "pressure", "concentration"] + ["velocity_gradient"] * bool(case.wall)
-    errors = case.tools.score(flow, partial(model.predict, fields=fields))
+    errors = case.tools.score(flow, partial(answers, model, fields=fields))
+    errors["valid_share"] = model.verdict.valid_share
     if "velocity_uncertainty" in FIELDS:
         errors.update(uncertainty_scores(model, flow))
     if case.wall and hasattr(model, "force") and find_spec("pyvista"):
@@ -28,7 +34,7 @@ def score_model(model: Model, case: Case) -> dict[str, float]:
 def uncertainty_scores(model: Model, flow: dict[str, Any]) -> dict[str, float]:
     """The uncertainty's RMS over the true error's, and their rank correlation over all cells and truth times."""
     fields = ["velocity", "velocity_uncertainty"]
-    found = [model.predict(flow["points"], time, fields) for time in flow["t"][flow["truth_steps"]]]
+    found = [model.predict(flow["points"], time, fields, anyway=True) for time in flow["t"][flow["truth_steps"]]]
     velocity, expected = (np.array([step[name] for step in found]) for name in fields)
     actual = np.linalg.norm(velocity - flow["velocity"], axis=-1)
     ratio = np.sqrt((expected**2 @ flow["cell_size"]).sum() / (actual**2 @ flow["cell_size"]).sum())
@@ -46,5 +52,5 @@ def force_error(model: Model, case: Case) -> float:
     import pyvista
 
     wall, true = pyvista.read(case.wall), true_forces(case.flow)
-    found = np.array([model.force(wall, time) for time in case.flow["t"][case.flow["truth_steps"]]])
+    found = np.array([model.anyway().force(wall, time) for time in case.flow["t"][case.flow["truth_steps"]]])
     return float(np.linalg.norm(found - true) / np.linalg.norm(true))

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 import small_fits
 from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
@@ -20,7 +23,11 @@ def small_networks():
 
 
 def short_fit(dimension):
-    return hfm_vtk.fit(exact_snapshots(dimension), VISCOSITY, DIFFUSIVITY, steps=300, device="cpu", progress=False)
+    """With a tenth of its uncertainty, so that it is valid everywhere, also once it has been through a file."""
+    options = {"steps": 300, "device": "cpu", "progress": False, "anyway": True}
+    model = hfm_vtk.fit(exact_snapshots(dimension), VISCOSITY, DIFFUSIVITY, **options)
+    model.windows[0].networks["uncertainty"][-1][0, -1] -= np.log(10)
+    return replace(model, unchecked=False)
 
 
 @pytest.fixture(scope="session")

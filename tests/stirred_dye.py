@@ -78,6 +78,8 @@ def distance(found, true):
 
 
 def fit(snapshots, viscosity=VISCOSITY, diffusivity=0, **options):
-    """On the grid, whatever would have been chosen."""
+    """On the grid, whatever would have been chosen, and with fields wherever there is data."""
     with patch("hfm_vtk.training.train.suits_a_grid", return_value=True):
-        return hfm_vtk.fit(snapshots, viscosity, diffusivity, **{"device": "cpu", "progress": False, **options})
+        return hfm_vtk.fit(
+            snapshots, viscosity, diffusivity, **{"device": "cpu", "progress": False, "anyway": True, **options}
+        )

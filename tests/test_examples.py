@@ -1,8 +1,9 @@
 """Every example, run at a small size and checked against the flow that made its input."""
 
 import runpy
+from functools import partial
 from pathlib import Path
-from unittest.mock import create_autospec
+from unittest.mock import create_autospec, patch
 
 import numpy as np
 import pytest
@@ -20,7 +21,9 @@ STEPS = 400
 
 
 def run(name, *arguments):
-    return runpy.run_path(EXAMPLES / f"{name}.py")["main"](*arguments)
+    """So short a fit may fail its checks."""
+    with patch.object(hfm_vtk, "fit", partial(hfm_vtk.fit, anyway=True)):
+        return runpy.run_path(EXAMPLES / f"{name}.py")["main"](*arguments)
 
 
 def error(found, true):

@@ -39,7 +39,7 @@ def snapshots_of(flow):
 
 def fit_on(device, flow, seed=0):
     fluid = flow.viscosity, flow.diffusivity
-    return hfm_vtk.fit(snapshots_of(flow), *fluid, steps=STEPS, seed=seed, device=device, progress=False)
+    return hfm_vtk.fit(snapshots_of(flow), *fluid, steps=STEPS, seed=seed, device=device, progress=False, anyway=True)
 
 
 def velocity_of(model, flow):
@@ -84,8 +84,8 @@ def test_the_command_fits_a_packed_file_on_the_gpu(flow, tmp_path):
     packed, output = tmp_path / "cloud.npz", tmp_path / "flow.hfm"
     write_packed(packed, snapshots_of(flow))
     options = [f"--viscosity={flow.viscosity}", f"--diffusivity={flow.diffusivity}", f"--steps={STEPS}"]
-    subprocess.run([sys.executable, "-m", "hfm_vtk", "fit", packed, "-o", output, *options], check=True)
-    model = hfm_vtk.load(output)
+    subprocess.run([sys.executable, "-m", "hfm_vtk", "fit", packed, "-o", output, "--anyway", *options], check=True)
+    model = hfm_vtk.load(output, anyway=True)
     assert model.describe()["device"].startswith(GPU)
     assert distance(velocity_of(model, flow), flow.velocity) < 0.15
 

@@ -19,7 +19,12 @@ class HFMAccessor:
         self._mesh = mesh
 
     def sample(
-        self, model: Model | str | os.PathLike[str], time: float, fields: str | Iterable[str] | None = None
+        self,
+        model: Model | str | os.PathLike[str],
+        time: float,
+        fields: str | Iterable[str] | None = None,
+        *,
+        anyway: bool = False,
     ) -> Any:
         """A copy of the mesh with the fields of a model, or of a model file, as point arrays."""
-        return as_model(model).sample(self._mesh, time, fields)
+        return as_model(model).sample(self._mesh, time, fields, anyway=anyway)

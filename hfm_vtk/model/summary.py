@@ -42,6 +42,11 @@ def verdict_in_words(facts: dict[str, Any]) -> str:
     return f"failed; {share}. {facts['failure']}" if facts["failure"] else f"passed; {share}"
 
 
+def warnings_in(facts: dict[str, Any]) -> list[str]:
+    """Those that the verdict does not give as its cause."""
+    return [sentence for sentence in facts["warnings"] if sentence not in (facts["failure"] or "")]
+
+
 def summarise(facts: dict[str, Any]) -> str:
     first, last = facts["time_range"]
     residuals = ", ".join(f"{name} {share:.1%}" for name, share in facts["residuals"].items())
@@ -58,6 +63,6 @@ def summarise(facts: dict[str, Any]) -> str:
         ("Residuals", f"{residuals} of the size of their terms"),
         ("Expected error", f"{error:.1%} of the velocity" if facts["finished"] else "unknown"),
         ("Verdict", verdict_in_words(facts)),
-        *(("Warning", sentence) for sentence in facts["warnings"] if sentence not in (facts["failure"] or "")),
+        *(("Warning", sentence) for sentence in warnings_in(facts)),
     ]
     return "\n".join(f"{label:<16}{text}" for label, text in rows)

@@ -100,7 +100,7 @@ def test_what_cannot_work_is_refused(tmp_path, entry, options, message):
 def test_views_give_the_flow_in_depth(tmp_path):
     snapshots = read(seen.write_views(tmp_path, CAMERAS))
     hfm_vtk.fit(snapshots, 0.01, seen.DIFFUSIVITY, steps=500, progress=False).save(tmp_path / "flow.hfm")
-    model, points = hfm_vtk.load(tmp_path / "flow.hfm"), np.random.default_rng(0).uniform(-1, 1, (4000, 3))
+    model, points = hfm_vtk.load(tmp_path / "flow.hfm", anyway=True), np.random.default_rng(0).uniform(-1, 1, (4000, 3))
     found = model.predict(points[seen.dye(points, 0.3) > 0.3], 0.3)["velocity"]
     assert np.sqrt(np.square(found - seen.VELOCITY).sum(1).mean()) < 0.12 * np.linalg.norm(seen.VELOCITY)
     assert len(model.views) == 3 and "3 views" in model.summary()
@@ -121,7 +121,7 @@ def test_one_view_of_a_round_pipe_gives_its_flow_rate():
     snapshots = hfm_vtk.read(frames, pixel_size=1, dt=1, mask=mask, wall="mask", axisymmetric=True)
     along = np.array([np.cos(0.1), -np.sin(0.1), 0])
     assert abs(snapshots.axis.direction @ along) > np.cos(0.01)
-    model = hfm_vtk.fit(snapshots, 5, 0, steps=900, progress=False)
+    model = hfm_vtk.fit(snapshots, 5, 0, steps=900, progress=False, anyway=True)
     points = model.region.quadrature(6)
     points = points[np.abs(points[:, 0] - 32) < 20]
     assert np.mean(model.predict(points, 6)["velocity"] @ along) == pytest.approx(0.8, rel=0.08)

@@ -38,14 +38,16 @@ def test_the_help_says_that_the_viscosity_is_kinematic(shell, line):
 
 
 def test_convert_writes_the_models_flow_on_the_inputs_mesh_and_times(shell):
-    shell.output_of(f"convert dye.pvd -o flow.pvd {FLUID} --steps 3 --fields velocity,vorticity")
+    shell.output_of(f"convert dye.pvd -o flow.pvd {FLUID} --steps 3 --anyway --fields velocity,vorticity")
     reader = pv.get_reader("flow.pvd")
     assert reader.time_values == [2.0, 2.1, 2.2]
     reader.set_active_time_value(2.1)
     (flow,) = reader.read()
     np.testing.assert_array_equal(flow.points, unit_square().points)
     assert set(flow.point_data) - {"dye"} == {"velocity", "vorticity"}
-    np.testing.assert_allclose(flow["velocity"], hfm_vtk.load("flow.hfm").predict(flow.points, 2.1)["velocity"], 1e-5)
+    np.testing.assert_allclose(
+        flow["velocity"], hfm_vtk.load("flow.hfm", anyway=True).predict(flow.points, 2.1)["velocity"], 1e-5
+    )
 
 
 def test_convert_keeps_the_model_when_a_later_mesh_cannot_be_written(shell):
@@ -53,7 +55,7 @@ def test_convert_keeps_the_model_when_a_later_mesh_cannot_be_written(shell):
     image["dye"] = pv.read("dye_0000.vtu")["dye"]
     image.save("first.vti")
     Path("dye.pvd").write_text(Path("dye.pvd").read_text().replace("dye_0000.vtu", "first.vti"))
-    status, _, err = shell.run(f"convert dye.pvd -o flow.vti {FLUID} --steps 3")
+    status, _, err = shell.run(f"convert dye.pvd -o flow.vti {FLUID} --steps 3 --anyway")
     assert status == 1
     assert "evenly spaced grid" in err
     assert [path.name for path in Path().glob("*flow*")] == ["flow.hfm"]
@@ -91,7 +93,7 @@ def test_a_packed_file_is_fitted_without_vtk(shell):
 import sys
 sys.modules.update(dict.fromkeys(["vtk", "vtkmodules", "pyvista", "meshio", "matplotlib"]))
 from hfm_vtk.frontends.cli import main
-for line in ["fit cloud.npz -o m.hfm {FLUID} --steps 3", "info cloud.npz", "info m.hfm"]:
+for line in ["fit cloud.npz -o m.hfm {FLUID} --steps 3 --anyway", "info cloud.npz", "info m.hfm"]:
     assert main(line.split()) == 0
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -16,13 +16,13 @@ def test_the_demo_reports_its_true_error_and_spares_the_users_files(tmp_path, mo
     for file in own:
         file.write_text("my own")
 
-    printed = shell.output_of("demo mine --steps 20")
+    printed = shell.output_of("demo mine --steps 20 --anyway")
 
     assert [file.read_text() for file in own] == ["my own"] * 2
     folder = Path("mine/hfm-demo-2")
     snapshots = hfm_vtk.read(folder / "dye.pvd")
     assert {path.suffix for path in snapshots.sources} == {".pvd", ".vtu"}
-    errors = json.loads(shell.output_of("compare --json", folder / "flow.hfm", folder / "truth.pvd"))
+    errors = json.loads(shell.output_of("compare --json --anyway", folder / "flow.hfm", folder / "truth.pvd"))
     assert (errors["times"], errors["coverage"]) == (len(snapshots), 1)
     assert f"velocity error       {errors['velocity']:.2%}" in printed
     assert imread(folder / "demo.png").std() > 0.1

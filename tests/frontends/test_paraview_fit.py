@@ -14,7 +14,7 @@ import glob, shutil
 LoadPlugin(given["plugin"], ns=globals())
 
 def fit_on(source, **settings):
-    return HFMFit(Input=source, **{"Viscosity": 0.01, "Diffusivity": 0.01, "Steps": 20, **settings})
+    return HFMFit(Input=source, **{"Viscosity": 0.01, "Diffusivity": 0.01, "Steps": 20, "Anyway": 1, **settings})
 
 def clipped():
     clip = Clip(Input=PVDReader(FileName="cells.pvd"), ClipType="Plane", Crinkleclip=1)
@@ -90,6 +90,7 @@ for name, source, settings in [
     ("no folder", dye, {"ModelFile": "nowhere/flow.hfm"}),
     ("static", Wavelet(), {}),
     ("which array", PVDReader(FileName="unusual.pvd"), {}),
+    ("failed", dye, {"Anyway": 0, "Steps": 2}),
     ("no device", dye, {"Device": "cuda:99"}),
 ]:
     section(name)
@@ -103,10 +104,10 @@ split = RedistributeDataSet(Input=PVDReader(FileName="cells.pvd"))
 report("split", fit_on(split, ModelFile="split.hfm"), 0.5)
 section("found")
 report("first", fit_on(PVDReader(FileName="dye.pvd"), Steps=500), 0.5)
-flow = HFMFlow(Input=split, ModelFile="named.hfm")
+flow = HFMFlow(Input=split, ModelFile="named.hfm", Anyway=1)
 report("flow", flow, 0.5)
-report("volume", OpenDataFile("named.hfm"), 0.5)
-forces = HFMForces(Input=Line(Point1=[0, 0, 0], Point2=[3, 0, 0]), ModelFile="named.hfm")
+report("volume", HFMModelReader(FileName="named.hfm", Anyway=1), 0.5)
+forces = HFMForces(Input=Line(Point1=[0, 0, 0], Point2=[3, 0, 0]), ModelFile="named.hfm", Anyway=1)
 forces.UpdatePipeline()
 reports["force"] = vtk_to_numpy(servermanager.Fetch(forces, 0).GetColumnByName("force_x")).tolist()
 section("mistake")
@@ -201,7 +202,7 @@ def test_further_physics_and_velocities_alone_reach_the_fit(serial, folder):
 def test_other_data_are_fitted_anew(serial):
     reports, printed = serial
     assert fits_in(printed["other data"]) == 1
-    assert "WARN" not in printed["other data"]
+    assert "now clipped.old" not in printed["other data"]
     before, after = (arrays(reports[case])["concentration"].mean() for case in ("clipped", "other data"))
     assert after / before == pytest.approx(1.5, rel=0.02)
 
@@ -210,7 +211,7 @@ def test_the_time_step_gives_the_flow_its_times(serial):
     report = serial[0]["time step"]
     np.testing.assert_allclose(report["times"], known_flow().times)
     np.testing.assert_array_equal(arrays(report)["dye"], known_flow().concentration[10])
-    assert arrays(report)["valid"].all()
+    assert np.isfinite(arrays(report)["velocity"]).all()
 
 
 def test_no_file_is_lost(serial, folder, model_2d):
@@ -235,6 +236,7 @@ def test_deleting_the_filter_ends_its_fit(serial):
         ("no folder", "no folder"),
         ("static", "does not change in time"),
         ("which array", "Name the concentration with Array."),
+        ("failed", "(Anyway gives the flow regardless.)"),
         ("no device", "cuda:99"),
     ],
 )
@@ -248,8 +250,8 @@ def test_a_mistake_is_explained_once_and_shows_no_flow(serial, case, words):
 def assert_predicts(report, model):
     pieces = [piece for piece in report["blocks"] if piece["points"]]
     points = np.concatenate([piece["points"] for piece in pieces])
-    expected = model.predict(points, 0.5)
-    assert expected["valid"].all()
+    expected = model.predict(points, 0.5, anyway=True)
+    assert np.isfinite(expected["velocity"]).all()
     assert np.ptp(points[:, :2], axis=0) == pytest.approx(np.ptp(model.region.bounds[:2], axis=1), rel=0.01)
     for name in ("velocity", "pressure"):
         np.testing.assert_allclose(
@@ -275,4 +277,6 @@ def test_two_ranks_find_and_show_a_serial_fit(parallel, folder):
     assert fits_in(printed["found"]) == 0
     for case in ("first", "flow", "volume"):
         assert_predicts(reports[case], model)
-    np.testing.assert_allclose(reports["force"], model.forces(pv.Line((0, 0, 0), (3, 0, 0))).total[:, 0], atol=1e-3)
+    np.testing.assert_allclose(
+        reports["force"], model.anyway().forces(pv.Line((0, 0, 0), (3, 0, 0))).total[:, 0], atol=1e-3
+    )

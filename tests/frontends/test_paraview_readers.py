@@ -56,7 +56,7 @@ report("table", HFMSnapshotReader(FileNames=["moving.csv"]), 0.5)
 reports["own readers"] = [OpenDataFile(name).GetXMLLabel() for name in ("moving.csv", "frame_0.png")]
 cloud = OpenDataFile("holed.npz")
 report("cloud", cloud, 0.05)
-HFMFit(Input=cloud, Viscosity=0.01, Diffusivity=0.01, Steps=20, ModelFile="holed.hfm").UpdatePipeline()
+HFMFit(Input=cloud, Viscosity=0.01, Diffusivity=0.01, Steps=20, Anyway=1, ModelFile="holed.hfm").UpdatePipeline()
 
 section("no wall")
 flow.Fields = ["velocity", "wall_shear_stress"]

@@ -40,7 +40,7 @@ def test_from_dye_to_flow_in_the_window(tmp_path):
         window.run("fit.SMProxy.InvokeCommand('Stop')")
         stopped = window.wait_for(has_status("Stopped:"))
         (kept,) = (tmp_path / "cache" / "hfm-vtk").glob("*.hfm")
-        expected = hfm_vtk.load(kept).predict(known_flow().points, 0)["velocity"]
+        expected = hfm_vtk.load(kept, anyway=True).predict(known_flow().points, 0)["velocity"]
         np.testing.assert_allclose(stopped["velocity"], expected, atol=1e-4)
         assert not trainers(tmp_path)
 
@@ -50,7 +50,7 @@ def test_from_dye_to_flow_in_the_window(tmp_path):
         assert hfm_vtk.load(*tmp_path.glob("scratch/*/*.checkpoint")).record["steps"] > steps
 
         # Another setting: the old flow goes at once, and the right one comes.
-        window.run("fit.Seconds = 0; fit.Steps = 500; view.ViewTime = 0.5; Render()")
+        window.run("fit.Seconds = 0; fit.Steps = 500; fit.Anyway = 1; view.ViewTime = 0.5; Render()")
         assert np.isnan(window.wait_for(has_status("starting"))["velocity"]).all()
         assert len(trainers(tmp_path)) == 1
         speed = np.linalg.norm(window.wait_for(has_status("Fitted"))["velocity"], axis=1).max()

@@ -55,7 +55,8 @@ def test_a_shaken_plate_fixes_the_flow_where_there_is_no_dye(tmp_path):
     flow, plate = exact.over_a_shaken_plate(), pv.Line((-1, 0, 0), (2, 0, 0), resolution=30)
     wall = saved(tmp_path, lambda t: plate.translate((np.sin(4 * t) / 4, 0, 0)), exact.TIMES)
     snapshots = hfm_vtk.Snapshots.from_arrays(exact.TIMES, exact.POINTS, flow.concentration())
-    assert flow.errors(hfm_vtk.fit(snapshots, wall=wall, steps=300, progress=False, **flow.keywords).predict)[0] < 0.08
+    model = hfm_vtk.fit(snapshots, wall=wall, steps=300, progress=False, anyway=True, **flow.keywords)
+    assert flow.errors(model.predict)[0] < 0.08
 
 
 def test_a_wall_with_slip_stops_only_the_flow_through_it(tmp_path):

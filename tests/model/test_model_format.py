@@ -17,9 +17,12 @@ DATA = Path(__file__).parents[1] / "stored"
 
 @pytest.mark.parametrize("name", ["format1_2d", "format1_3d", "format2_grid", "format3_physics"])
 def test_a_stored_model_gives_its_fields(name):
-    model, expected = hfm_vtk.load(DATA / f"{name}.hfm"), json.loads((DATA / f"{name}.json").read_text())
+    model, expected = hfm_vtk.load(DATA / f"{name}.hfm", anyway=True), json.loads((DATA / f"{name}.json").read_text())
     found = model.predict(expected["points"], expected["time"])
     assert 0 < sum(expected["fields"]["valid"]) < len(expected["points"])
+    passes = name != "format3_physics"
+    assert model.describe()["verdict"] == ("passed" if passes else "failed")
+    np.testing.assert_array_equal(found["valid"], passes * np.array(expected["fields"].pop("valid")))
     for field, values in expected["fields"].items():
         np.testing.assert_allclose(found[field], np.array(values, float), rtol=1e-3, atol=1e-4)
     described = model.describe()
@@ -43,7 +46,7 @@ def test_a_checkpoint_of_networks_goes_on(tmp_path, name):
 
 def test_a_checkpoint_of_a_grid_of_format_2_goes_on(tmp_path):
     checkpoint, flow = shutil.copy(DATA / "format2.hfm.checkpoint", tmp_path), stirred_dye.Eddies()
-    before, inner = hfm_vtk.load(checkpoint), stirred_dye.grid(32, 24) + 8
+    before, inner = hfm_vtk.load(checkpoint, anyway=True), stirred_dye.grid(32, 24) + 8
     snapshots = flow.snapshots(stirred_dye.grid(48, 40), np.arange(3.0))
     model = stirred_dye.fit(snapshots, steps=200, checkpoint=checkpoint, resume=True)
     assert model.history["seconds"][:3] == before.history["seconds"]

@@ -23,7 +23,9 @@ def snapshots_of(dye):
 
 
 def fit(flow, steps=400, **changes):
-    return hfm_vtk.fit(snapshots_of(flow.concentration()), steps=steps, progress=False, **flow.keywords | changes)
+    return hfm_vtk.fit(
+        snapshots_of(flow.concentration()), steps=steps, progress=False, anyway=True, **flow.keywords | changes
+    )
 
 
 def test_a_steady_flow_carries_changing_dye():
@@ -79,7 +81,7 @@ def test_an_unknown_force_drives_the_flow():
 def test_a_thinning_fluid_has_its_own_pressure_drop_and_wall_stress(tmp_path):
     flow = exact.thinning_channel()
     fit(flow).save(tmp_path / "flow.hfm")
-    model = hfm_vtk.load(tmp_path / "flow.hfm")
+    model = hfm_vtk.load(tmp_path / "flow.hfm", anyway=True)
     assert max(flow.errors(model.predict)) < 0.06
     stress = model.sample(pv.Line((0.3, 0, 0), (0.7, 0, 0)), 0.5)["wall_shear_stress"]
     assert stress[:, 0] == pytest.approx(0.5, rel=0.15)
@@ -100,7 +102,7 @@ def early_discovery(monkeypatch):
 
 def test_a_nozzle_is_found_with_no_option_and_outlives_a_stop(early_discovery, tmp_path, monkeypatch):
     snapshots, run_round = snapshots_of([drifting_dye(time, feed=25) for time in exact.TIMES]), Trainer.run_round
-    options = {"steps": 700, "progress": False, "checkpoint": tmp_path / "c"}
+    options = {"steps": 700, "progress": False, "anyway": True, "checkpoint": tmp_path / "c"}
 
     def stopping(trainer, share, taken, steps):
         if taken == 500:
@@ -122,7 +124,7 @@ def test_bleaching_is_found_with_no_option_and_only_if_it_is_there(early_discove
         snapshots_of([drifting_dye(t, decay=decay) for t in exact.TIMES]), 0.01, 0, steps=600, progress=False
     )
     assert model.decay == (pytest.approx(decay, rel=0.15) if decay else None)
-    assert not model.predict(exact.POINTS, 0.5)["source"].any()
+    assert not model.predict(exact.POINTS, 0.5, anyway=True)["source"].any()
 
 
 @pytest.mark.parametrize(
@@ -156,7 +158,7 @@ def test_every_parameter_is_an_option_and_is_kept_and_checked_on_resuming(tmp_pa
     shell = Shell(tmp_path, monkeypatch, capfd)
     save_dye()
     assert all(own.option in shell.output_of("fit --help") for own in PARAMETERS.values())
-    line = f"fit dye.pvd -o flow.hfm {FLUID} --steps 3 --drag infer --forced --shear-thinning Blood --gravity"
+    line = f"fit dye.pvd -o flow.hfm {FLUID} --steps 3 --anyway --drag infer --forced --shear-thinning Blood --gravity"
     shell.output_of(f"{line} 0,-9.81")
     model = hfm_vtk.load("flow.hfm")
     assert (model.gravity, model.forced, model.shear_thinning[2], model.gap) == ([0, -9.81, 0], True, 0.22, None)

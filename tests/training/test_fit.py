@@ -24,7 +24,7 @@ def test_a_short_fit_finds_the_flow_and_its_pressure_in_the_users_units(flow):
     )
     with as_shipped():
         model = hfm_vtk.fit(snapshots, *fluid, steps=STEPS, progress=False)
-    found = [model.predict(snapshots[0].points, time) for time in snapshots.times]
+    found = [model.predict(snapshots[0].points, time, anyway=True) for time in snapshots.times]
     velocity = [turn.inv().apply(fields["velocity"]) / speed for fields in found]
     assert np.linalg.norm(velocity - flow.velocity) < 0.1 * np.linalg.norm(flow.velocity)
     pressure, true = (
@@ -83,7 +83,9 @@ def test_a_fit_with_no_budget_finishes(monkeypatch):
 
 
 def short_fit(**options):
-    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 25, "progress": False, **options})
+    return hfm_vtk.fit(
+        exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 25, "progress": False, "anyway": True, **options}
+    )
 
 
 def velocity(model):

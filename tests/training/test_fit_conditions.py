@@ -24,7 +24,7 @@ def error(model, time, velocity):
 
 
 def fit(snapshots, *fluid, steps=400, **options):
-    return hfm_vtk.fit(snapshots, *fluid, steps=steps, progress=False, **options)
+    return hfm_vtk.fit(snapshots, *fluid, steps=steps, progress=False, anyway=True, **options)
 
 
 def test_a_wall_fixes_the_flow_where_there_is_no_dye():

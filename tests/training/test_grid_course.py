@@ -50,7 +50,7 @@ def test_a_stopped_fit_resumes_to_the_very_same_model(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.warns(UserWarning, match="unfinished"):
         patch.setattr(grid_fit, "run_round", interrupted)
         fit(snapshots, **options)
-    early = hfm_vtk.load(options["checkpoint"])
+    early = hfm_vtk.load(options["checkpoint"], anyway=True)
     assert 0 < early.describe()["done"] < 1
     assert FLOW.errors(unbroken, INNER, 1.5)[0] < FLOW.errors(early, INNER, 1.5)[0] < 0.7
     with pytest.raises(hfm_vtk.InputError, match="--viscosity"):
@@ -69,7 +69,7 @@ def test_a_short_fit_can_be_taken_further():
 def test_two_ranks_share_the_tiles(shell, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     tifffile.imwrite("frames.tif", FLOW.frames((600, 56), TIMES[:2]), photometric="minisblack")
-    line = f"fit frames.tif {OPTIONS} --steps 150 -o"
+    line = f"fit frames.tif {OPTIONS} --steps 150 --anyway -o"
     shell.output_of(f"{line} alone.hfm")
     launcher = [
         sys.executable,
@@ -82,7 +82,7 @@ def test_two_ranks_share_the_tiles(shell, monkeypatch):
     subprocess.run(
         [*launcher, "-m", "hfm_vtk", *line.split(), "shared.hfm"], check=True, capture_output=True, timeout=200
     )
-    alone, shared = hfm_vtk.load("alone.hfm"), hfm_vtk.load("shared.hfm")
+    alone, shared = hfm_vtk.load("alone.hfm", anyway=True), hfm_vtk.load("shared.hfm", anyway=True)
     assert (shared.describe()["processes"], shared.describe()["tiles"]) == (2, 3)
     points = in_space(grid(58, 4) * 10 + 10)
     assert distance(shared.predict(points, 0.5)["velocity"], alone.predict(points, 0.5)["velocity"]) < 0.01

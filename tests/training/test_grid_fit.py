@@ -28,7 +28,8 @@ def test_a_fit_with_no_budget_ends_with_the_flow_and_its_pressure(model):
     velocity, pressure = FLOW.errors(model, INNER, 0.3)
     assert velocity < 0.01
     assert pressure < 0.08
-    assert model.describe()["finished"]
+    assert model.describe()["verdict"] == "passed"
+    assert model.describe()["valid_share"] > 0.98
     assert not model.describe()["warnings"]
 
 
@@ -88,6 +89,7 @@ def test_pairs_with_long_pauses_between_them_are_fitted_apart_and_the_pauses_are
     for flow, time in zip(flows, times[::2]):
         assert distance(pairs.predict(in_space(INNER), time)["velocity"][:, :2], flow.velocity(INNER, 0)) < 0.15
     assert pairs.predict(in_space(INNER), 250)["velocity_uncertainty"].min() > 0.5
+    assert [pairs.predict(in_space(INNER), time)["valid"].any() for time in (1, 3, 499.999)] == [True, False, True]
 
 
 def test_scattered_samples_that_differ_from_frame_to_frame():
@@ -169,12 +171,13 @@ def test_an_unknown_fluid_does_not_spoil_the_flow():
         (lambda time: Eddies(seed=time).dye(PIXELS, 0), "far apart", 150),
     ],
 )
-def test_pictures_that_fit_many_flows_are_refused(dye, cause, steps, tmp_path):
+def test_pictures_that_fit_many_flows_are_refused(dye, cause, steps):
     noise = np.random.default_rng(0).normal(0, 0.002, (2, len(PIXELS)))
     snapshots = hfm_vtk.Snapshots.from_arrays(range(2), PIXELS, [dye(time) + noise[time] for time in range(2)])
-    with pytest.raises(hfm_vtk.InputError, match=cause):
-        fit(snapshots, steps=steps, checkpoint=tmp_path / "checkpoint", checkpoint_every=0.5)
-    assert not list(tmp_path.iterdir())
+    with pytest.warns(UserWarning, match=cause):
+        model = fit(snapshots, steps=steps, anyway=False)
+    with pytest.raises(hfm_vtk.UntrustedModel, match=cause):
+        model.predict(in_space(INNER), 0)
 
 
 @pytest.mark.parametrize(
@@ -190,4 +193,6 @@ def test_pictures_that_fit_many_flows_are_refused(dye, cause, steps, tmp_path):
 )
 def test_the_data_chooses_the_method(flow, frames, on_grid):
     snapshots = flow.snapshots(PIXELS, np.arange(frames) - 2.0)
-    assert ("tiles" in hfm_vtk.fit(snapshots, VISCOSITY, 0, steps=10, progress=False).describe()) == on_grid
+    assert (
+        "tiles" in hfm_vtk.fit(snapshots, VISCOSITY, 0, steps=10, progress=False, anyway=True).describe()
+    ) == on_grid

@@ -16,7 +16,7 @@ from cli_runs import FLUID, Shell, save_dye
 
 import hfm_vtk
 
-FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.2"
+FIT = f"fit dye.npz -o flow.hfm {FLUID} --device cpu --checkpoint-every 0.2 --anyway"
 STEPS, ENDLESS = "--steps 200", "--steps 1000000"
 CHECKPOINT = Path("flow.hfm.checkpoint")
 POINT = [[0.4, 0.6, 0]]
@@ -47,7 +47,7 @@ def running(line, launcher=()):
 
 
 def fields(path="flow.hfm"):
-    return hfm_vtk.load(path).predict(POINT, 2.1)
+    return hfm_vtk.load(path).predict(POINT, 2.1, anyway=True)
 
 
 def test_a_killed_fit_resumes_to_the_very_same_model(shell):
@@ -104,7 +104,7 @@ def test_forgetting_to_resume_loses_nothing_and_a_finished_fit_tidies_up(shell):
 
 def test_a_finished_model_can_be_trained_further(shell):
     shell.output_of(f"{FIT} --steps 200")
-    shell.output_of(f"fit dye.npz -o further.hfm {FLUID} --steps 200 --start flow.hfm")
+    shell.output_of(f"fit dye.npz -o further.hfm {FLUID} --steps 200 --start flow.hfm --anyway")
     before, after = (hfm_vtk.load(path).describe()["residuals"]["transport"] for path in ("flow.hfm", "further.hfm"))
     assert after < 0.8 * before
     assert "overwrite" in shell.refusal_of(f"{FIT} {ENDLESS} --start flow.hfm")

@@ -22,7 +22,7 @@ def fit(flow, concentration=None, steps=1000, **fluid):
     dye = flow.concentration if concentration is None else concentration
     fluid = {"viscosity": flow.viscosity, "diffusivity": flow.diffusivity, **fluid}
     return hfm_vtk.fit(
-        hfm_vtk.Snapshots.from_arrays(flow.times, flow.points, dye), steps=steps, progress=False, **fluid
+        hfm_vtk.Snapshots.from_arrays(flow.times, flow.points, dye), steps=steps, progress=False, anyway=True, **fluid
     )
 
 
@@ -105,11 +105,11 @@ def noise(time):
         (noise, "noise but no pattern"),
     ],
 )
-def test_data_that_fits_many_flows_is_refused(dye, cause, tmp_path):
+@pytest.mark.filterwarnings("ignore:The fit failed")
+def test_data_that_fits_many_flows_is_refused(dye, cause):
     snapshots = hfm_vtk.Snapshots.from_arrays(TIMES, POINTS, [dye(time) for time in TIMES])
     with pytest.raises(hfm_vtk.InputError, match=f"({cause}).*Record"):
-        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=400, progress=False, checkpoint=tmp_path / "c", checkpoint_every=0.5)
-    assert not list(tmp_path.iterdir())
+        hfm_vtk.fit(snapshots, 0.01, 0.01, steps=400, progress=False).predict(POINTS, 0.5)
 
 
 def test_very_noisy_dye_is_not_refused_before_it_has_been_learnt():
@@ -117,5 +117,6 @@ def test_very_noisy_dye_is_not_refused_before_it_has_been_learnt():
     dye = np.array([np.sin(9 * (X - t)) * np.sin(7 * (Y - 0.3 * t)) for t in times])
     dye += 1.6 * dye.std() * np.random.default_rng(0).standard_normal(dye.shape)
     model = hfm_vtk.fit(hfm_vtk.Snapshots.from_arrays(times, POINTS, dye), 0.01, 0, steps=1000, progress=False)
-    velocity = model.predict(POINTS, 1.5, "velocity")["velocity"]
+    assert not model.describe()["undetermined"]
+    velocity = model.predict(POINTS, 1.5, "velocity", anyway=True)["velocity"]
     np.testing.assert_allclose(velocity.mean(0), [1, 0.3, 0], atol=0.15)

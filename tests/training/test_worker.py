@@ -35,7 +35,7 @@ def workers(monkeypatch, threads):
 
 
 def fit():
-    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, steps=100, device="cpu", progress=False)
+    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, steps=100, device="cpu", progress=False, anyway=True)
 
 
 def test_two_processes_give_the_very_model_of_one(workers, threads, tmp_path, monkeypatch):

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import hfm_vtk
-
 from ...core.errors import InputError
 from . import options
 from .options import described
+from .verdict import anyway_option, say_if_overridden, trusted_model
 
 if TYPE_CHECKING:
     from ...model.comparison import Comparison
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 @options.times_option("The time of each of the reference's steps, if it stores none.")
 @options.placing_options
 @options.json_option
+@anyway_option
 def compare(
     model_file: Path,
     source: str | list[str],
@@ -41,6 +41,7 @@ def compare(
     times: list[float] | None,
     placing: dict[str, Any],
     as_json: bool,
+    anyway: bool,
 ) -> None:
     """Show a model's errors against a simulation or PIV.
 
@@ -49,7 +50,9 @@ def compare(
     each time's mean taken off first.
     """
     names = {option.removesuffix("_array"): name for option, name in arrays.items()}
-    result = compare_files(hfm_vtk.load(model_file), source, names, times, **placing)
+    model = trusted_model(model_file, anyway)
+    result = compare_files(model, source, names, times, **placing)
+    say_if_overridden(model)
     facts = {**result.errors, "times": result.times, "coverage": result.coverage}
     click.echo(json.dumps(facts, indent=2) if as_json else result.summary())
 

@@ -11,6 +11,7 @@ import click
 from . import options
 from .compare import compare_files
 from .fitting import convert_files
+from .verdict import anyway_option
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,8 +25,9 @@ FOLDER_NAME = "hfm-demo"
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @options.training_options
+@anyway_option
 @click.pass_obj
-def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
+def demo(started: float, folder: Path | None, training: dict[str, Any], anyway: bool) -> None:
     """Make a flow with dye, convert it, and show the true error.
 
     Writes snapshots of the dye, the true flow, the inferred flow and a picture into DIR, or into a new folder inside
@@ -51,7 +53,9 @@ def demo(started: float, folder: Path | None, training: dict[str, Any]) -> None:
 
     given = " ".join(f"--{name} {value}" for name, value in settings.items() if value)
     click.echo(f"From the dye alone: hfm-vtk convert {dye} -o {inferred} {given}", err=True)
-    model = convert_files(str(dye), inferred, reading={}, settings=settings, fields=WRITTEN, started=started)
+    model = convert_files(
+        str(dye), inferred, reading={}, settings=settings, fields=WRITTEN, anyway=anyway, started=started
+    )
 
     comparison = compare_files(model, str(truth))
     save_comparison_picture(picture, flow, model, comparison.errors)

@@ -13,6 +13,7 @@ import hfm_vtk
 from ...core.atomic import check_writable
 from . import options
 from .model_file import fit_to_file
+from .verdict import anyway_option, require_passed, say_if_overridden
 
 if TYPE_CHECKING:
     from ...model.model import Model
@@ -24,7 +25,7 @@ def _fit_options(command: Callable[..., None]) -> Callable[..., None]:
     groups = "physics", "reading", "pressure", "training", "course"
     for group in reversed(groups):
         command = getattr(options, f"{group}_options")(command)
-    return command
+    return anyway_option(command)
 
 
 @click.command()
@@ -56,6 +57,7 @@ def convert_files(
     reading: dict[str, Any],
     settings: dict[str, Any],
     fields: Sequence[str] | None,
+    anyway: bool = False,
     **keywords: Any,
 ) -> Model:
     from ...files.writing import check_output, write_series
@@ -69,11 +71,13 @@ def convert_files(
     check_output(output, snapshots.sources, [snapshots.mesh(0)], len(snapshots))
     model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
-    model = fit_to_file(snapshots, model_file, **settings, **keywords)
+    model = fit_to_file(snapshots, model_file, **settings, **keywords).anyway(anyway)
+    require_passed(model, model_file)
     fields = as_written(fields, model.parameters)
     written = write_series(
         output, times, lambda step: model.sample(snapshots.mesh(step), times[step], fields), snapshots.sources
     )
+    say_if_overridden(model)
     click.echo(f"Wrote {written} and {model_file}", err=True)
     return model
 
@@ -92,6 +96,7 @@ def fit(
     training: dict[str, Any],
     pressure: dict[str, Any],
     course: dict[str, Any],
+    anyway: bool,
 ) -> None:
     """Fit a model to snapshots and save it.
 
@@ -101,5 +106,8 @@ def fit(
 
     Settings.of(**physics, **training)
     check_writable(output)
-    fit_to_file(hfm_vtk.read(source, **reading), output, **physics, **training, **pressure, **course, started=started)
+    snapshots = hfm_vtk.read(source, **reading)
+    model = fit_to_file(snapshots, output, **physics, **training, **pressure, **course, started=started).anyway(anyway)
+    require_passed(model, output)
+    say_if_overridden(model)
     click.echo(f"Wrote {output}", err=True)

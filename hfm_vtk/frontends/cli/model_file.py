@@ -23,7 +23,7 @@ def fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **k
     """Returns only with a finished model, and under torchrun only in the process that writes."""
     from ...model.archive import checkpoint_of
     from ...training.runtime.distributed import leads
-    from ..fitting import UnfinishedFit
+    from ..fitting import FailedFit, UnfinishedFit
 
     check_writable(path, [*snapshots.sources, *([start] if start else [])])
     checkpoint, model = checkpoint_of(path), None
@@ -36,6 +36,7 @@ def fit_to_file(snapshots: Snapshots, path: Path, start: Path | None = None, **k
         _keep_if_further(checkpoint, earlier)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnfinishedFit)
+        warnings.simplefilter("ignore", FailedFit)
         model = model or hfm_vtk.fit(snapshots, start=start, checkpoint=checkpoint, **keywords)
     if not leads():
         raise click.exceptions.Exit

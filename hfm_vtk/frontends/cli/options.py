@@ -203,6 +203,9 @@ def times_option(text: str) -> Callable[..., Any]:
 input_argument = paths_argument("[INPUT]", required=False)  # measured velocities can stand alone
 model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
 flow_output_option = output_option("The flow's file: .pvd, .vtu, .vti, .vtkhdf, .xdmf, .npz or .csv.")
+stress_viscosity_option = click.option(
+    "--viscosity", type=float, help="The kinematic viscosity for viscous stresses, if the fit had to infer it."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 fields_option = click.option("--fields", cls=FieldsOption, callback=lambda _, __, text: _parse_fields(text, False))
 wall_fields_option = click.option("--fields", cls=FieldsOption, callback=lambda _, __, text: _parse_fields(text, True))

@@ -10,6 +10,7 @@ import click
 import hfm_vtk
 
 from . import options
+from .verdict import anyway_option, say_if_overridden, trusted_model
 
 
 @click.command()
@@ -28,6 +29,7 @@ from . import options
 )
 @click.option("--through", metavar="X,Y,Z", type=options.NUMBERS, help="In 3D, where the three planes meet.")
 @options.reading_options
+@anyway_option
 def plot(
     model_file: Path,
     source: str | list[str] | None,
@@ -36,6 +38,7 @@ def plot(
     times: list[float] | None,
     fps: float | None,
     reading: dict[str, Any],
+    anyway: bool,
     **looks: Any,
 ) -> None:
     """Draw the dye beside the flow, and each recorded view beside the fitted one.
@@ -51,10 +54,11 @@ def plot(
         raise click.UsageError("--times and --fps are for a film. Give a figure --time, or end the name with .mp4.")
     if source is None and (given := [name for name, own in reading.items() if own is not None and own is not False]):
         raise click.UsageError(f"--{given[0].replace('_', '-')} says how to read an INPUT. Give one, or leave it out.")
-    model = hfm_vtk.load(model_file)
+    model = trusted_model(model_file, anyway)
     looks["snapshots"] = None if source is None else hfm_vtk.read(source, **reading)
     if is_film:
         hfm_vtk.animate(model, output, times=times, **looks, **({} if fps is None else {"fps": fps}))
     else:
         hfm_vtk.plot(model, output, time=time, **looks)
+    say_if_overridden(model)
     click.echo(f"Wrote {output}", err=True)

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import hfm_vtk
-
 from ...core.errors import InputError
 from . import options
+from .verdict import anyway_option, say_if_overridden, trusted_model
 
 if TYPE_CHECKING:
     from ...files.mesh_series import MeshSeries
@@ -28,6 +27,8 @@ DEFAULT_RESOLUTION = {2: 128, 3: 48}
 @options.wall_fields_option
 @options.pressure_options
 @options.placing_options
+@options.stress_viscosity_option
+@anyway_option
 def predict(
     model_file: Path,
     output: Path,
@@ -37,23 +38,26 @@ def predict(
     fields: Sequence[str] | None,
     pressure: dict[str, Any],
     placing: dict[str, Any],
+    viscosity: float | None,
+    anyway: bool,
 ) -> None:
     """Write a model's fields on any mesh, or on a grid.
 
-    Points outside the region that the data covered get NaN, and 0 in the field `valid`. On a surface, or a curve
+    Points where the data does not determine the flow get NaN, and 0 in the field `valid`. On a surface, or a curve
     in a 2D flow, --fields can ask for wall_shear_stress too.
     """
     from ...files.sources import read_meshes
     from ...files.writing import check_output, write_series
     from ...meshes.sampling import grid_over, leaves, points_of
-    from ...model.coverage import check_times
+    from ...model.coverage import check_times, require_flow_at
     from ...model.outputs import as_written
 
     if mesh is not None and resolution is not None:
         raise click.UsageError("--resolution sizes the grid that stands in for --mesh. Give only one of them.")
-    model = hfm_vtk.load(model_file).with_pressure(**pressure)
+    model = trusted_model(model_file, anyway).with_pressure(**pressure).with_viscosity(viscosity)
     times = sorted(set(times or model.times))
     check_times(model.region, times)
+    require_flow_at(model, times)
     meshes: Any
     if mesh is None:
         meshes = [grid_over(model.region, DEFAULT_RESOLUTION[model.dimension] if resolution is None else resolution)]
@@ -68,6 +72,7 @@ def predict(
 
     chosen = as_written(fields, model.parameters)
     written = write_series(output, times, lambda k: model.sample(meshes[steps[k]], times[k], chosen), inputs)
+    say_if_overridden(model)
     click.echo(f"Wrote {written}", err=True)
 
 

@@ -10,12 +10,13 @@ from vtkmodules.vtkCommonCore import vtkOutputWindow
 from . import ranks
 
 _LABELS = {"dt": "Time Step", "t0": "First Time"}
-_OPTION = re.compile(r"(?:\b\w+= or )?(?<![\w/.-])--([a-z][a-z0-9-]*)")
+_OPTION = re.compile(r"(?:\b\w+=\w* or )?(?<![\w/.-])--([a-z][a-z0-9-]*)")
 
 
 def in_panel_words(text: object) -> str:
     """The package's messages name the command line's options. The panel has them under their labels."""
-    return _OPTION.sub(lambda found: _LABELS.get(found[1], found[1].replace("-", " ").title()), str(text))
+    words = str(text).replace("--viscosity (in Python, with_viscosity)", "it as Stress Viscosity")
+    return _OPTION.sub(lambda found: _LABELS.get(found[1], found[1].replace("-", " ").title()), words)
 
 
 class Voice:

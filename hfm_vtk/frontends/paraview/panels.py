@@ -100,6 +100,11 @@ _PRESSURE = group(
     Setting("Use Reference", False, "Put the pressure's 0 at a point. Otherwise its mean is 0.", advanced=True),
     Setting("Reference", (0, 0, 0), "Where the pressure is 0.", advanced=True, inner=shown_if("UseReference")),
 )
+_OVERRIDES = group(
+    "Overrides",
+    Setting("Anyway", False, "Show the fields even if the fit failed its checks, and where they are not valid."),
+    Setting("Stress Viscosity", 0.0, "For viscous stresses, if the fit had to infer the viscosity.", advanced=True),
+)
 _SAVED_MODEL = Setting("Model File", "", "The .hfm file from HFM Fit or hfm-vtk fit.", inner=_MODEL).xml()
 _RELOAD = button("Reload Model", "Reload", "Show a model file that has changed.")
 _TIMES = '<DoubleVectorProperty name="TimestepValues" information_only="1" si_class="vtkSITimeStepsProperty"/>'
@@ -151,6 +156,7 @@ FIT = "".join(
         button("Fit Again", "FitAgain", "Start anew with the same data and settings."),
         _FIELDS,
         _PRESSURE,
+        _OVERRIDES,
         _TIMES,
     ]
 )
@@ -161,6 +167,7 @@ FLOW = "".join(
         _SAVED_MODEL,
         _FIELDS,
         _PRESSURE,
+        _OVERRIDES,
         _RELOAD,
         _TIMES,
     ]
@@ -172,6 +179,7 @@ FORCES = "".join(
         _SAVED_MODEL,
         group("Drag and lift (0: none)", *REFERENCE_SETTINGS),
         _PRESSURE,
+        _OVERRIDES,
         _RELOAD,
     ]
 )
@@ -187,6 +195,7 @@ MODEL_READER = "".join(
         Setting("Resolution", 64, "The number of points along the longest side of the model's region.").xml(),
         _FIELDS,
         _PRESSURE,
+        _OVERRIDES,
         _TIMES,
     ]
 )

@@ -17,9 +17,10 @@ from scipy.spatial import KDTree
 from ...core.errors import InputError
 from ...data.snapshots import Snapshots
 from ...data.views import View
+from ...model.coverage import require_flow_at
 from ...model.model import Model
 from ..given import as_model
-from .picture_files import FILMS, PICTURES, Picture, checked_path, save_film, save_picture
+from .picture_files import ALARM, FILMS, PICTURES, Picture, checked_path, save_film, save_picture
 from .sections import Section, sections_of
 from .view_panels import ViewPanels, height_for
 
@@ -119,11 +120,15 @@ class _Scene:
         self._nearest: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._arrows: list[Any] = []
         self._scalar = "pressure" if model.diffusivity is None else "concentration"  # velocities alone have no dye
-        some_times = {times[round(k)] for k in np.linspace(0, len(times) - 1, 7)}
+        shown = times if model.unchecked else [time for time in times if model.verdict.share_at(time)]
+        some_times = {shown[round(k)] for k in np.linspace(0, len(shown) - 1, 7)}
         seen = [self._values(section, time) for section in self._sections for time in some_times]
         dye, colour, velocity = (np.concatenate(values) for values in zip(*seen))
         self._top_speed = float(np.nanpercentile(np.linalg.norm(velocity, axis=1), 99)) or 1.0
         self.figure, self._panels, above = _lay_out(self._sections, height_for(views) if views else 0)
+        if model.unchecked and (model.verdict.failure or min(map(model.verdict.share_at, times)) < 1):
+            fault = "the fit failed its checks" if model.verdict.failure else "some of this flow is not valid"
+            self.figure.suptitle(f"Drawn anyway: {fault}", color=ALARM, weight="bold")
         self._views = ViewPanels(above, model, views, list(some_times)) if above else None
         low, high = np.nanpercentile(dye, [0.1, 99.9])
         self._dye = self._add_images(0, self._scalar, cmap="magma", vmin=low, vmax=high)
@@ -200,6 +205,7 @@ def _check(model: Model, times: list[float], snapshots: Snapshots | None, field:
         if not model.region.covers(time):
             first, last = model.region.time_span
             raise InputError(f"The model has no flow at time {time:g}. Choose a time from {first:g} to {last:g}.")
+    require_flow_at(model, times)
 
 
 def _lay_out(sections: list[Section], room_above: float) -> tuple[Picture, np.ndarray, SubFigure | None]:

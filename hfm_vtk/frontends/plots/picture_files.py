@@ -17,6 +17,7 @@ from ...core.atomic import check_writable, replacing
 from ...core.errors import InputError
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
+ALARM = "#a3200f"
 FILMS = (".gif", ".mp4")
 
 

@@ -13,16 +13,15 @@ from matplotlib.ticker import FuncFormatter
 
 from ...core.atomic import replacing
 from ...model.model import Model
-from ...model.summary import parameter_in_words
+from ...model.summary import parameter_in_words, warnings_in
 from ...physics.effects import PARAMETERS
 from ..given import as_model
 from . import light_panels, view_panels
-from .picture_files import PICTURES, Picture, checked_path, save_picture
+from .picture_files import ALARM, PICTURES, Picture, checked_path, save_picture
 from .sections import Section, sections_of
 
 _MAP_TIMES = 9
 _LINE_WIDTH, _LINE_HEIGHT = 135, 0.2  # in characters, and in inches
-_ALARM = "#a3200f"
 
 
 def report(
@@ -42,7 +41,7 @@ def report(
     model = as_model(model)
     page_file = None if path is None else checked_path(path, PICTURES, inputs)
     history_file = None if history is None else checked_path(history, [".csv"], inputs)
-    page = _draw_page(model, inputs[0].name if inputs else "Inferred flow")
+    page = _draw_page(model.anyway(), inputs[0].name if inputs else "Inferred flow")
     if page_file:
         save_picture(page_file, page)
     if history_file:
@@ -54,7 +53,9 @@ def report(
 
 def _draw_page(model: Model, title: str) -> Picture:
     facts = model.describe()
-    sentences = facts["warnings"] + ([] if facts["finished"] else ["The fit is unfinished."])
+    sentences = warnings_in(facts)
+    if facts["failure"]:
+        sentences.insert(0, f"The fit failed its checks. {facts['failure']}")
     warnings, found, middle = (
         _listed(sentences),
         _listed(facts.get("recording", [])),
@@ -75,7 +76,7 @@ def _draw_page(model: Model, title: str) -> Picture:
     page = Picture(figsize=(11.5, sum(heights.values())), dpi=120, layout="constrained")
     areas = dict(zip(heights, page.subfigures(len(heights), squeeze=False, height_ratios=list(heights.values()))[:, 0]))
     _write_numbers(areas["numbers"], title, facts)
-    _write(areas["warnings"], f"Warnings\n{warnings}" if warnings else "No warnings.", _ALARM if warnings else "0.2")
+    _write(areas["warnings"], f"Warnings\n{warnings}" if warnings else "No warnings.", ALARM if warnings else "0.2")
     if found:
         _write(areas["recording"], f"Found in the recording\n{found}", "0.2")
     if model.light:
@@ -115,6 +116,8 @@ def _write_numbers(area: SubFigure, title: str, facts: dict[str, Any]) -> None:
     area.text(0.02, 0.93, title + state, size=15, weight="bold", va="top", parse_math=False)
     area.text(0.02, 0.76, subtitle, va="top", color="0.2", linespacing=1.35, parse_math=False)
     tiles = {
+        "verdict": facts["verdict"],
+        "of the region\nand time is valid": f"{facts['valid_share']:.0%}",
         "expected error\nof the velocity": _share(facts["expected_error"]),
         f"misfit of the\n{'concentration' if 'diffusivity' in facts else 'velocity'}": _share(facts["misfit"]),
         **{f"{name}\nresidual": _share(share) for name, share in facts["residuals"].items()},

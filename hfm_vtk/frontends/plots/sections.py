@@ -80,7 +80,7 @@ def _middle(model: Model, time: float) -> np.ndarray:
 
 
 def _checked_point(model: Model, time: float, through: Any) -> np.ndarray:
-    if not model.predict([through], time, "valid")["valid"][0]:
+    if np.isnan(model.predict([through], time, "velocity", anyway=True)["velocity"]).any():
         raise InputError(f"through={through} is outside the region ({model.region.in_words()}). Choose a point in it.")
     return np.array(through, np.float64)
 

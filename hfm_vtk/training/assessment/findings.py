@@ -53,9 +53,7 @@ def summed_up(
         elif sentences := [found[name] for part in findings if name in (found := part.facts.get("objections", {}))]:
             warnings.append(sentences[0])
     if finished and inferred.get("viscosity") == "undetermined":
-        warnings.append(
-            "The data does not determine the viscosity, nor the pressure that balances it. Give --viscosity."
-        )
+        warnings.append("The viscosity is not determined, nor the pressure that balances it. Give --viscosity.")
     return values, {
         "inferred": inferred,
         "intervals": intervals,

@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...data.known import KnownVelocity
 from ...data.snapshots import Snapshots
 from ...geometry.lattice import Lattice
-from ..assessment.diagnosis import require_dye
+from ..assessment.diagnosis import has_dye, too_little_dye
 from ..setup.detail import Detail
 from ..tuning import grid as tuning
 
@@ -69,7 +69,8 @@ def rasterise(snapshots: Snapshots, detail: Detail) -> Raster:
         frames[step] = filler(frame, valid).clip(-1e4, 1e4)
         seen.append(np.packbits(valid, axis=-1))
     some = frames[:: -(-len(frames) // tuning.MOST_SHAPES)][:, fluid > 0]
-    require_dye(some.astype(np.float32).ravel(), len(some))
+    if not has_dye(some.astype(np.float32).ravel(), len(some)):
+        raise too_little_dye()
     whole = (np.array(seen) == np.packbits(np.ones(shape, bool), axis=-1)).all()
     interval = float(np.quantile(np.diff(snapshots.times), 0.5, method="lower"))
     bits, lit = None if whole else np.array(seen), snapshots.black_level is not None

@@ -50,7 +50,11 @@ class Algorithm(VTKPythonAlgorithmBase):
         # ParaView passes an unset file chooser as "None".
         return Path(name).expanduser() if name and name != "None" else None
 
-    def with_pressure(self, model: Model) -> Model:
+    def as_asked(self, model: Model) -> Model:
+        """With the panel's pressure and overrides."""
+        model = model.anyway(bool(self.options["Anyway"])).with_viscosity(self.options["StressViscosity"] or None)
+        if self.options["Anyway"] and model.verdict.failure and model.record["finished"]:
+            self.voice.warn(f"shown only for Anyway. The fit failed its checks. {model.verdict.failure}")
         density = self.options["Density"] or None
         reference = self.options["Reference"] if self.options["UseReference"] else None
         return model if density is None and reference is None else model.with_pressure(density, reference)
@@ -74,7 +78,7 @@ class FlowAlgorithm(Algorithm):
 
     def __init__(self, inputs: int, outputs: int = 1, output_type: str = "vtkDataObject") -> None:
         super().__init__(inputs, outputs, output_type)
-        self.shown_model: Model | None = None  # whose fields the output has
+        self.shown_model: Model | None = None  # also if it failed, since its views show why
         self.whole_views: tuple[View, ...] = ()  # with all their frames, of which a model keeps only a few
         self._fields = vtkDataArraySelection()
         for field in OFFERED.values():
@@ -94,7 +98,7 @@ class FlowAlgorithm(Algorithm):
             raise InputError("No field is chosen. Tick at least one under Fields.")
         return ticked
 
-    def show_flow(self, output: Any, model: Model, mesh: Any, time: float | None) -> None:
+    def show_flow(self, output: Any, model: Model, mesh: Any, time: float | None, live: bool = False) -> None:
         from ....meshes.sampling import leaves
         from ....meshes.walls import is_wall
 
@@ -105,14 +109,16 @@ class FlowAlgorithm(Algorithm):
                 self.voice.warn(f"{WALL_SHEAR.name} is left out. It needs a surface, or a curve in a 2D flow.")
         first, last = model.region.time_span
         time = first if time is None else time
-        flow = self.with_pressure(model).sample(mesh, time, fields)
+        self.shown_model = model
+        flow = self.as_asked(model).sample(mesh, time, fields, anyway=live)
         for part in leaves(flow) if "velocity" in fields else ():
             part.GetPointData().SetActiveScalars(None)  # Or Glyph would scale its arrows by the dye.
         output.ShallowCopy(flow)
-        self.shown_model = model
         output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), time)
         if not model.region.covers(time):
             self.voice.warn(f"the model covers times {first:g} to {last:g}, so it has no flow at {time:g}.")
+        elif not (live or self.options["Anyway"] or model.verdict.share_at(time)):
+            self.voice.warn(f"the flow is not determined at time {time:g}.")
 
 
 def give_type(outputs: Any, example: Any, port: int = 0) -> None:

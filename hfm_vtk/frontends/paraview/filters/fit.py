@@ -110,7 +110,8 @@ class FitFilter(FlowAlgorithm):
         if keeper.error is not None:
             output.Initialize()
         elif keeper.model is not None:
-            self.show_flow(output, keeper.model, mesh, self._time)
+            live = keeper.training is not None or not keeper.model.record["finished"]
+            self.show_flow(output, keeper.model, mesh, self._time, live)
             # A fit that was found again is there on Apply, or comes with a state file's own colours.
             self._recolour |= keeper.model is not self._shown and keeper.has_trained
             self._shown = keeper.model
@@ -188,7 +189,7 @@ class FitFilter(FlowAlgorithm):
             return textwrap.fill(f"{self.title}: {in_panel_words(keeper.error)}", 60)
         if keeper.model is None or (keeper.training is not None and keeper.training.model is None):
             return "Fitting: starting"
-        facts = keeper.model.describe()
+        facts, verdict = keeper.model.record, keeper.model.verdict
         progress = f"{facts['done']:.0%}, misfit {facts['misfit']:.1%}"
         if keeper.training is not None:
             return f"Fitting: {progress}"
@@ -196,6 +197,10 @@ class FitFilter(FlowAlgorithm):
         if facts["expected_error"] is not None:
             outcome += f", expected error {facts['expected_error']:.1%}"
         notes = [outcome, *facts["warnings"]]
+        if facts["finished"] and verdict.failure:
+            notes = [outcome.replace("Fitted", "Failed its checks"), verdict.failure]
+        elif facts["finished"]:
+            notes[0] += f", {verdict.valid_share:.0%} valid"
         return "\n".join(textwrap.fill(in_panel_words(note), 60) for note in notes)
 
 

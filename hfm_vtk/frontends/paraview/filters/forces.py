@@ -36,7 +36,7 @@ class ForcesFilter(Algorithm):
                 wall = upstream.whole(0)
             finally:
                 upstream.release()
-            forces = self.with_pressure(self._file.current(self.path("ModelFile"))).forces(wall)
+            forces = self.as_asked(self._file.current(self.path("ModelFile"))).forces(wall)
         for name, values in forces.columns(**given_settings(REFERENCE_SETTINGS, self.options)).items():
             column = numpy_to_vtk(values, deep=True)
             column.SetName("Time" if name == "time" else name)  # So spelled, a chart takes it as an axis only.
