@@ -68,6 +68,8 @@ def test_an_unknown_fluid_is_inferred(flow, clean):
     assert model.diffusivity == pytest.approx(flow.diffusivity, rel=0.1)
     assert model.viscosity == pytest.approx(flow.viscosity, rel=0.5)
     assert "(inferred)" in model.summary()
+    low, high = model.describe()["intervals"]["diffusivity"]
+    assert 0.5 * flow.diffusivity < low < flow.diffusivity < high < 2 * flow.diffusivity
 
 
 def test_a_diffusivity_too_small_to_see_is_reported_as_a_bound():

@@ -35,7 +35,7 @@ def summed_up(
     findings: list[Finding], problem: Problem, settings: Settings, size: float, finished: bool
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The parameters, and the entries for a model's record."""
-    speed = _root_mean([part.sizes.velocity * part.speed**2 for part in findings])
+    speed = _root_mean([part.sizes.velocity * part.speed**2 for part in findings]) or 1e-30  # of still fluid
     shares = [part.sizes.residuals() for part in findings]
     residuals = {name: _root_mean([share[name] ** 2 for share in shares]) for name in shares[0]}
     expected_error = _root_mean([part.facts["error"] ** 2 for part in findings]) / speed if finished else None

@@ -31,6 +31,9 @@ def measure_detail(snapshots: Snapshots) -> Detail:
     spacing = _lattice_spacing(local[probes], float(np.median(tree.query(local[probes], [2])[0])))
     last = snapshots.frame.local(snapshots[-1].points[: checks.DETAIL_PROBES])
     on_lattice = spacing is not None and _off_lattice(np.r_[local[:1], last], spacing) < checks.OFF_LATTICE
+    if spacing and on_lattice and not snapshots.from_camera:
+        # A few of a grid's points are scattered samples: as a picture they would be nothing but holes.
+        on_lattice = bool(np.median(tree.query(local[probes], [dimension + 3])[0]) < checks.FULL_LATTICE * spacing)
     spacing = spacing if spacing and on_lattice else size / len(local) ** (1 / dimension)
     dye = dye.clip(*np.quantile(dye, [checks.EXTREMES, 1 - checks.EXTREMES]))
     directions = rng.standard_normal((checks.DETAIL_PROBES, dimension))
@@ -70,12 +73,13 @@ def suits_a_grid(snapshots: Snapshots, change: Change, detail: Detail) -> bool |
     None if the dye alone does not tell.
     """
     dimension = snapshots.dimension
-    if snapshots.steady or detail.size < checks.LEAST_SIDE[dimension] * detail.spacing:
+    too_few = max(map(len, bursts(snapshots, change))) < checks.FEWEST_SNAPSHOTS
+    least_side = (checks.LEAST_SIDE_OF_A_PAIR if too_few else checks.LEAST_SIDE)[dimension]
+    if snapshots.steady or detail.size < least_side * detail.spacing:
         return False
     few, many = (features * detail.length for features in checks.FEATURES[dimension])
     if detail.evenness < checks.PATCHY:
         few = many = checks.PATCHY_FEATURES * many
-    longest = max(map(len, bursts(snapshots, change)))
-    if detail.size > many or longest < checks.FEWEST_SNAPSHOTS or (change.jumps and detail.on_lattice):
+    if detail.size > many or too_few or (change.jumps and detail.on_lattice):
         return True
     return None if detail.size > few else False

@@ -25,10 +25,12 @@ DETAIL_OCTAVES = 8  # of distance from the samples' spacing; smoother dye than t
 EXTREMES = 0.002  # the share at each end of the values that is clipped, so that hot pixels are not taken for detail
 CLEAR_GROWTH = 4  # standard errors by which a difference must grow with distance
 OFF_LATTICE = 0.05  # of the spacing, since coordinates may have been rounded
+FULL_LATTICE = 1.2  # in spacings: how near most points of a grid have a neighbour on each side
 FEWEST_SNAPSHOTS = 4  # for networks, which could bridge fewer with a wrong flow
 FEATURES = {2: (13, 30), 3: (7, 14)}  # along a side: networks are better below the first, and a grid above the second
 PATCHY, PATCHY_FEATURES = 0.1, 1.5  # networks fill blank regions better, so they keep such dye for so much longer
 LEAST_SIDE = {2: 48, 3: 24}  # samples along a side, below which a grid has too little to follow
+LEAST_SIDE_OF_A_PAIR = {2: 32, 3: 16}  # less, since networks make nothing of two close snapshots
 
 # Refusals and warnings
 FEW_SAMPLES = 30  # with dye, in a snapshot
