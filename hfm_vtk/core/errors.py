@@ -9,6 +9,10 @@ class InputError(HFMError, ValueError):
     """A file, an array or a setting that cannot be used."""
 
 
+class FileInUse(InputError):
+    """A file that Windows will not replace, because another program has it open."""
+
+
 class UntrustedModel(InputError):
     """Fields were asked of a model that failed its own checks."""
 

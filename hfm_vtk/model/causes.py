@@ -16,7 +16,7 @@ _EXPLAINED = 0.05  # a residual with which the equations hold
 _FEWEST_STEPS = 1000  # in which the networks of a window form a flow
 _STILL_FALLING, _STILL_DRIFTING = 0.7, 0.1  # the residual and the speed at the end, against those halfway
 _CROSSED = 0.4  # continuity's residual against transport's, if the fluid leaves its plane
-_FEWEST_VIEWS = 3
+_FEWEST_VIEWS, _FEWEST_SNAPSHOTS = 3, 4
 
 
 def main_residual(record: Mapping[str, Any]) -> tuple[str, float]:
@@ -76,6 +76,8 @@ def _why_unexplained(model: Model) -> str:
 def _why_uncertain(model: Model) -> str:
     if "transport" not in model.record["residuals"]:
         return "the velocities cover too small a part of the region: cut it to them with --region."
+    if len(model.times) < _FEWEST_SNAPSHOTS and not model.region.steady:
+        return "so few snapshots show too little motion above their noise: give more, or ones further apart."
     if 0 < len(model.views) < _FEWEST_VIEWS and model.dimension == 3:
         return "so few views leave the depth open: add a view from another side, or give a --wall."
     return "the dye varies in too small a part of the region: cut to that with --region, give a --wall, or seed more."

@@ -48,7 +48,7 @@ class Model:
     views: tuple[View, ...] = ()  # a few frames of each, if it was fitted to sums along rays
     light: Light | None = None  # if it was fitted to a camera's frames
     unchecked: bool = False  # whether fields are given whatever the verdict. It is not saved.
-    _pressure_levels: dict[float, float] = field(default_factory=dict, init=False)
+    _pressure_levels: dict[float, np.ndarray] = field(default_factory=dict, init=False)
 
     def __getattr__(self, name: str) -> Any:
         if name not in PARAMETERS:
@@ -152,7 +152,8 @@ class Model:
             self.pressure_scale.density if density is None else density,
             self.pressure_scale.reference if pressure_reference is None else pressure_reference,
         )
-        scale.check(self.region)
+        if pressure_reference is not None:
+            scale.check(self.region)
         return self._with(pressure_scale=scale)
 
     def with_viscosity(self, viscosity: float | None) -> Model:
@@ -173,7 +174,7 @@ class Model:
         """The fields at points, without asking whether the data covered them."""
         found = self._blend(points, time, {"velocity_gradient" if name in FROM_GRADIENT else name for name in names})
         if "pressure" in names:
-            found["pressure"] = (found["pressure"] - self._pressure_level(time)) * self.pressure_scale.factor
+            found["pressure"] = (found["pressure"] - self._pressure_level(points, time)) * self.pressure_scale.factor
         if "velocity_uncertainty" in names and self.verdict.in_gap(time):
             found["velocity_uncertainty"] = np.maximum(found["velocity_uncertainty"], self.record["speed"])
         return {n: FROM_GRADIENT[n](found["velocity_gradient"]) if n in FROM_GRADIENT else found[n] for n in names}
@@ -190,15 +191,15 @@ class Model:
                 found[name] += share * (values - found[name])
         return found
 
-    def _pressure_level(self, time: float) -> float:
+    def _pressure_level(self, points: np.ndarray, time: float) -> np.ndarray:
         if time not in self._pressure_levels:
-            zeros = self.pressure_scale.zeros(self.region, time)
-            # Where the flow is not determined, its pressure must not shift that of the rest.
-            if 0 < self.verdict.share_at(time) < 1 and (valid := self.verdict.trusts(zeros, time)).any():
-                zeros = zeros[valid]
-            pressure = self._blend(zeros, time, {"pressure"})["pressure"]
-            self._pressure_levels[time] = float(pressure.mean())
-        return self._pressure_levels[time]
+            self._pressure_levels[time] = self.pressure_scale.levels(
+                self.region,
+                time,
+                lambda at: self._blend(at, time, {"pressure"})["pressure"],
+                lambda at: self.verdict.trusts(at, time),
+            )
+        return self._pressure_levels[time][self.region.pieces(time).at(points)]
 
     def describe(self) -> dict[str, Any]:
         """What the model covers and how its fit went, ready for JSON."""

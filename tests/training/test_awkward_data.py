@@ -71,7 +71,7 @@ def test_a_fill_value_is_left_out(fill):
 
 
 @pytest.mark.parametrize(
-    "dye", [lambda t: 1.0 * (X < t), lambda t: pattern(X - t, Y).clip(0, 1), lambda t: np.exp(-200 * (X - t) ** 2)]
+    "dye", [lambda t: 1.0 * (t > X), lambda t: pattern(X - t, Y).clip(0, 1), lambda t: np.exp(-200 * (X - t) ** 2)]
 )
 def test_clear_water_and_saturated_dye_are_no_fill_values(dye):
     assert not any("fill" in words for words in cleaned(snapshots_of(dye))[1])

@@ -13,6 +13,7 @@ import hfm_vtk
 from ...core.atomic import check_writable
 from . import options
 from .model_file import fit_to_file
+from .safekeeping import claim
 from .verdict import anyway_option, require_passed, say_if_overridden
 
 if TYPE_CHECKING:
@@ -67,11 +68,12 @@ def convert_files(
     Settings.of(**settings)
     # Reading can take long too, so a wrong name or folder is caught before it.
     check_output(output, steps=1)
+    claim(output.with_suffix(MODEL_SUFFIX))
     snapshots = hfm_vtk.read(source, **reading)
     check_output(output, snapshots.sources, [snapshots.mesh(0)], len(snapshots))
     model_file, times = output.with_suffix(MODEL_SUFFIX), snapshots.times
     # The model first: if writing the meshes fails, `predict` can do it again without another fit.
-    model = fit_to_file(snapshots, model_file, **settings, **keywords).anyway(anyway)
+    model = fit_to_file(snapshots, model_file, beside=output, **settings, **keywords).anyway(anyway)
     require_passed(model, model_file)
     fields = as_written(fields, model.parameters)
     written = write_series(
@@ -106,6 +108,7 @@ def fit(
 
     Settings.of(**physics, **training)
     check_writable(output)
+    claim(output)
     snapshots = hfm_vtk.read(source, **reading)
     model = fit_to_file(snapshots, output, **physics, **training, **pressure, **course, started=started).anyway(anyway)
     require_passed(model, output)
