@@ -122,6 +122,8 @@ def _geometry(source: Any, name: str) -> _Geometry:
         return _Geometry(source, [], f"The {name}", ())
     if hasattr(source, "times"):  # a series that is open already, as ParaView's is
         return _Geometry(None, [source], f"The {name}", ()) if moves(source) else _geometry(source[0], name)
+    if isinstance(source, (list, tuple)) and len(source) == 1:  # before the import, which ParaView cannot do
+        return _geometry(source[0], name)
     import pyvista as pv
 
     if isinstance(source, (str, os.PathLike)) or hasattr(source, "time_values"):
@@ -131,8 +133,6 @@ def _geometry(source: Any, name: str) -> _Geometry:
         return found._replace(label=f"The {name} {getattr(source, 'path', source)}", sources=meshes.sources)
     if not isinstance(source, (list, tuple)) or not source:
         raise InputError(f"The {name} is {source!r:.40}. Give a mesh, a file, or a list of them.")
-    if len(source) == 1:
-        return _geometry(source[0], name)
     parts, moving, _, sources = zip(*(_geometry(item, name) for item in source))
     at_rest = [part for part in parts if part is not None]
     return _Geometry(pv.MultiBlock(at_rest) if at_rest else None, [*chain(*moving)], f"The {name}", sum(sources, ()))
