@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ...physics.declarations import State
-from ...physics.operators import advection
+from ...physics.operators import advection, residual
 from ..networks.trainer import Trainer
 from ..tuning import checks
 
@@ -20,7 +20,18 @@ def inspect(trainer: Trainer) -> dict[str, Any]:
     measures, states = zip(*(trainer.look(generator) for _ in range(checks.LOOKS)))
     facts: dict[str, Any] = {"measures": vars(trainer.balance.named(torch.stack(measures).mean(0).tolist()))}
     facts["acceleration"] = float(np.mean([_mean_square_acceleration(state) for state in states]))
-    return facts | trainer.parameters.found() | (_of_the_dye(states) if "dye" in trainer.networks else {})
+    if "dye" in trainer.networks:
+        facts |= _of_the_dye(states) | {"diffusivity_error": _diffusivity_error(trainer, states)}
+    return facts | trainer.parameters.found()
+
+
+def _diffusivity_error(trainer: Trainer, states: Sequence[State]) -> float:
+    """What to add to it, in the user's units, if that alone would remove most of transport's residual. Otherwise 0."""
+    misses = np.concatenate([_numbers(residual(trainer.problem.terms(own)["transport"].values())[0]) for own in states])
+    curvature = np.concatenate([_numbers(own.concentration.lap[0]) for own in states])
+    change = misses @ curvature / (curvature @ curvature + 1e-300)
+    explains = change * (misses @ curvature) > checks.MOSTLY_DIFFUSION * (misses @ misses)
+    return float(change * trainer.pools.scales.diffusion) if explains else 0.0
 
 
 def _numbers(values: Any) -> np.ndarray:

@@ -36,6 +36,8 @@ def judged(outcomes: dict[Role, Outcome], job: Job, inputs: np.ndarray) -> Outco
     """A window's fit with its uncertainty, from what the probes found."""
     fit, freed = outcomes[Role.FIT], outcomes.get(Role.FREED)
     objections = _contradictions(job.settings, fit, freed) if freed else {}
+    if not job.snapshots.steady:  # where another speed would do as well
+        objections = _from_the_residual(job.settings, fit) | objections
     rival = (freed or fit).window if objections or poorly_explained(fit.sizes.residuals()) else None
     values = job.settings.values(job.problem.parameters, fit.facts)
     probes = Probes(fit.trail, outcomes[Role.PERTURBED].window, rival)
@@ -53,6 +55,15 @@ def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[st
     given = {name: value for name in FLUID if (value := settings.value(name)) is not None}
     found = {name: contradiction(name, value, *learnt(name, [freed.finding])) for name, value in given.items()}
     return {name: sentence for name, sentence in found.items() if sentence}
+
+
+def _from_the_residual(settings: Settings, fit: Outcome) -> dict[str, str]:
+    """In a short fit the freed probe has too few steps to get far from a wrong diffusivity."""
+    given, error = settings.diffusivity, fit.facts.get("diffusivity_error")
+    if given is None or not error or given + error <= 0 or not poorly_explained(fit.sizes.residuals()):
+        return {}
+    sentence = contradiction("diffusivity", given, given + error, is_bound=False)
+    return {"diffusivity": sentence} if sentence else {}
 
 
 def assemble(job: Job, best: list[Outcome], record: dict[str, Any]) -> Model:

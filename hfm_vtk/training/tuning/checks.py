@@ -48,6 +48,7 @@ STRAIGHT, CLEAR_INERTIA = 0.08, 2  # the least acceleration: against speed times
 ERRORS_IN_INTERVAL = 2  # an inferred value is uncertain by so many of the velocity's expected error
 STRIPED = 1e-3  # the dye's weakest squared slope against its strongest
 CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is off, and the residual that shows it
+MOSTLY_DIFFUSION = 0.5  # of transport's squared residual, if a wrong diffusivity is to be blamed for it
 LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
 LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
 
