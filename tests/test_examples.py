@@ -101,7 +101,7 @@ def test_lift_and_drag_on_a_plate(folder):
 
 
 def test_the_pvpython_script_traces_the_true_flow(folder, truth):
-    script = "sys.argv = given['arguments']\nexec(open(sys.argv[0]).read())"
+    script = "sys.argv = given['arguments']\nexec(open(sys.argv[0]).read().replace('Steps=', 'Anyway=1, Steps='))"
     run_in_paraview(folder.parent, script, arguments=[EXAMPLES / "in_pvpython.py", plugin_path(), str(STEPS)])
     lines = pv.read(folder / "streamlines.vtp")
     true = griddata(truth[2].points[:, :2], truth[2].velocity[10], lines.points[:, :2], method="nearest")
