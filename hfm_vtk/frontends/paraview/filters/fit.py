@@ -198,7 +198,7 @@ class FitFilter(FlowAlgorithm):
             outcome += f", expected error {facts['expected_error']:.1%}"
         notes = [outcome, *facts["warnings"]]
         if facts["finished"] and verdict.failure:
-            notes = [outcome.replace("Fitted", "Failed its checks"), verdict.failure]
+            notes = [outcome, f"The fit failed its checks. {verdict.failure}"]
         elif facts["finished"]:
             notes[0] += f", {verdict.valid_share:.0%} valid"
         return "\n".join(textwrap.fill(in_panel_words(note), 60) for note in notes)
