@@ -12,21 +12,22 @@ import numpy as np
 from ..core.errors import InputError
 from .cloud import Arrangement, Cloud, Column
 from .layout import Grid, Layout
-from .names import axis_of, plain, time_names
+from .missing import with_nan
+from .names import axis_of, is_counter, plain, time_names
 from .rows import arrange_rows, axis_names, no_coordinates
 from .times import as_time
 
 _JOINT = ("points", "coordinates", "coords", "positions", "xyz", "xy", "x")
+_OF_A_PICTURE = {"row": "y", "rows": "y", "height": "y", "col": "x", "column": "x", "columns": "x", "width": "x"}
 
 
 def arrange(arrays: Mapping[str, Any], label: str, matlab: bool = False) -> Arrangement:
-    """Find the steps in arrays that have a `shape` and a `dtype`, and load by `[step]`, `[..., step]` or `[...]`.
+    """Find the steps in arrays that have a `shape` and a `dtype`, and load by `[...]` or one step along any axis.
 
-    Where several orders of their axes fit, NumPy's custom decides, or with `matlab` MATLAB's.
+    Arrays that name their axes as `dims`, as xarray's do, are believed. For others, where several orders fit,
+    NumPy's custom decides, or with `matlab` MATLAB's.
     """
-    arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "fiub"}
-    time_name = find_time(arrays)
-    stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
+    stored, arrays = times_and_others(arrays)
     for turned in (matlab, not matlab):
         values = with_time_first(arrays, stored) if turned else dict(arrays)
         coordinates = _take_coordinates(values, label)
@@ -39,6 +40,34 @@ def arrange(arrays: Mapping[str, Any], label: str, matlab: bool = False) -> Arra
         f"The arrays in {label} ({shapes}) do not fit its coordinates and times. Save rows of one length, "
         "points with values shaped (T, N), or axes with values shaped (T, ny, nx) or (T, nz, ny, nx)."
     )
+
+
+def times_and_others(arrays: Mapping[str, Any]) -> tuple[np.ndarray | None, dict[str, Any]]:
+    """The stored times, and the other arrays of numbers, with any named axes in the order time, z, y, x."""
+    arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "fiubmM"}
+    time_name = find_time(arrays)
+    places = _places_of_dimensions(arrays, time_name)
+    for name, array in arrays.items():
+        if dims := getattr(array, "dims", ()):
+            arrays[name] = _Turned(
+                array, sorted(range(len(dims)), key=[places.get(dim, math.inf) for dim in dims].__getitem__)
+            )
+    stored = None if time_name is None else np.ravel(with_nan(arrays.pop(time_name)[...]))
+    return stored, {name: array for name, array in arrays.items() if array.dtype.kind in "fiub"}
+
+
+def _places_of_dimensions(arrays: Mapping[str, Any], time_name: str | None) -> dict[Any, int]:
+    """A dimension is known by its own name, or by the coordinate that runs along it. Any others are components."""
+    dims = {name: tuple(getattr(array, "dims", ())) for name, array in arrays.items()}
+    named = [dim for own in dims.values() for dim in own if dim]
+    coordinates = {name: own for name, own in dims.items() if axis_of(name) or plain(name) in _JOINT}
+    axes = {dim: axis_of(str(dim)) or _OF_A_PICTURE.get(plain(str(dim))) for dim in named}
+    axes.update({own[0]: axis_of(name) for name, own in coordinates.items() if len(own) == 1})
+    places = {dim: 4 + named.index(dim) for own in coordinates.values() for dim in own if dim}
+    places.update({dim: 1 + "zyx".index(axis) for dim, axis in axes.items() if dim and axis})
+    along_time = dims.get(time_name or "", ())
+    times = [dim for dim in named if time_names([str(dim)]) or is_counter(str(dim)) or along_time == (dim,)]
+    return {**places, **dict.fromkeys(times, 0)}
 
 
 def find_time(arrays: Mapping[str, Any]) -> str | None:
@@ -54,14 +83,19 @@ def has_coordinates(arrays: Mapping[str, Any]) -> bool:
     return any(axis_of(name) or plain(name) in _JOINT for name in arrays)
 
 
-class _TimeLast:
-    """An array with its last axis seen as its first."""
+class _Turned:
+    """An array with its axes seen in another order."""
 
-    def __init__(self, array: Any) -> None:
-        self._array, self.dtype, self.shape = array, array.dtype, (array.shape[-1], *array.shape[:-1])
+    def __init__(self, array: Any, order: list[int]) -> None:
+        self._array, self._order = array, order
+        self.dtype, self.shape = array.dtype, tuple(array.shape[axis] for axis in order)
 
     def __getitem__(self, step: Any) -> np.ndarray:
-        return np.moveaxis(self._array[...], -1, 0) if step is ... else self._array[..., step]
+        if step is ...:
+            return with_nan(self._array[...]).transpose(self._order)
+        first, *others = self._order
+        values = with_nan(self._array[(*[slice(None)] * first, step) if first else step])
+        return values.transpose([axis - (axis > first) for axis in others])
 
 
 def with_time_first(arrays: Mapping[str, Any], stored: np.ndarray | None) -> dict[str, Any]:
@@ -71,24 +105,30 @@ def with_time_first(arrays: Mapping[str, Any], stored: np.ndarray | None) -> dic
         return dict(arrays)
     count = largest[-1] if stored is None else len(stored)
     most = max((len(array.shape) for array in arrays.values() if array.shape[-1:] == (count,)), default=0)
-    return {
-        name: _TimeLast(array) if array.shape[-1:] == (count,) and len(array.shape) >= min(most, 3) else array
+    turned = {
+        name: _Turned(array, np.roll(range(len(array.shape)), 1).tolist())
         for name, array in arrays.items()
+        if array.shape[-1:] == (count,) and len(array.shape) >= min(most, 3) and not isinstance(array, _Turned)
     }
+    return {**arrays, **turned}
 
 
 def _take_coordinates(arrays: dict[str, Any], label: str) -> list[np.ndarray]:
     """Remove and return x, y and z, with 0 for a missing one."""
     names = axis_names(arrays, label)
     if names.count(None) < 2:
-        return [np.zeros(()) if name is None else np.asarray(arrays.pop(name)[...], float).squeeze() for name in names]
+        return [np.zeros(()) if name is None else _whole(arrays.pop(name)).squeeze() for name in names]
     joint = next((name for meaning in _JOINT for name in arrays if plain(name) == meaning), None)
     shape = () if joint is None else arrays[joint].shape
     axis = next((axis for axis in (-1, 0) if len(shape) > 1 and shape[axis] in (2, 3)), None)
     if joint is None or axis is None:
         raise no_coordinates(arrays, label)
-    columns = list(np.moveaxis(np.asarray(arrays.pop(joint)[...], float), axis, 0))
+    columns = list(np.moveaxis(_whole(arrays.pop(joint)), axis, 0))
     return [*columns, np.zeros(())][:3]
+
+
+def _whole(array: Any) -> np.ndarray:
+    return np.asarray(with_nan(array[...]), float)
 
 
 def _as_grid(
@@ -139,7 +179,7 @@ def _as_rows(coordinates: list[np.ndarray], stored: Any, arrays: dict[str, Any],
     if not shape or stored is None or stored.size != np.prod(shape):
         return None
     columns = {
-        name: np.reshape(array[...], (stored.size, -1))
+        name: np.reshape(with_nan(array[...]), (stored.size, -1))
         for name, array in arrays.items()
         if _trimmed(array.shape)[: len(shape)] == shape and len(_trimmed(array.shape)) <= len(shape) + 1
     }
@@ -168,7 +208,7 @@ def _stacked(
         return None
 
     def values(name: str, step: int) -> np.ndarray:
-        own = np.reshape(arrays[name][step if stacked else ...], (*shape, fitting[name]))
+        own = np.reshape(with_nan(arrays[name][step if stacked else ...]), (*shape, fitting[name]))
         own = np.moveaxis(own, range(len(order)), order)
         return own.reshape(-1) if fitting[name] == 1 else own.reshape(-1, fitting[name])
 

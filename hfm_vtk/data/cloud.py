@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .layout import Layout, Samples
+from .missing import flag_reason, flagged, is_flag
 from .names import ArrayChoice
 
 
@@ -42,4 +43,10 @@ class CloudSampler:
         last = self._layout
         if last is None or (cloud.layout is not last and not np.array_equal(cloud.layout.points, last.points)):
             last = self._layout = cloud.layout
-        return Samples(last, cloud.columns[name].load())
+        flags = {
+            own: flagged(own, column.load())
+            for own, column in cloud.columns.items()
+            if is_flag(own) and own != name and column.components == 1
+        }
+        invalid = (flag_reason(flags), np.any(list(flags.values()), axis=0)) if flags else None
+        return Samples(last, cloud.columns[name].load(), flagged=invalid)

@@ -11,6 +11,7 @@ from ..geometry.frame import Frame
 from ..geometry.shapes.cloud import shape_of_cloud
 from ..geometry.shapes.grid import shape_of_grid
 from ..geometry.shapes.shape import Shape
+from .missing import NO_VALUE
 
 _OUTLINE_POINTS = 500
 
@@ -29,6 +30,10 @@ class Layout:
     @property
     def nbytes(self) -> int:
         return self.points.nbytes
+
+    def reasons(self, missing: int) -> dict[str, int]:
+        """Why so many of its points have no value, as far as that is known here."""
+        return {NO_VALUE: missing}
 
     def outline(self, kept: np.ndarray | None) -> np.ndarray:
         """A few points that show which plane, if any, the samples `kept` (None for all) lie in."""
@@ -72,6 +77,11 @@ class Pixels(Grid):
         super().__init__(axes)
         self._seen, self.fixed_extent = seen, fixed_extent
 
+    def reasons(self, missing: int) -> dict[str, int]:
+        hidden = 0 if self._seen is None else int(np.count_nonzero(~self._seen))
+        others = "saturated or unlit" if self.fixed_extent else f"saturated, {NO_VALUE}"
+        return {"outside the mask or the picture": hidden, others: missing - hidden}
+
     def shape(self, frame: Frame, kept: np.ndarray | None) -> Shape:
         return super().shape(frame, self._seen if self.fixed_extent else kept)
 
@@ -82,6 +92,7 @@ class Samples(NamedTuple):
     layout: Layout
     values: np.ndarray
     time: float | None = None
+    flagged: tuple[str, np.ndarray] | None = None  # Why the file itself turns some samples down, and which.
 
 
 def thinned(points: np.ndarray) -> np.ndarray:

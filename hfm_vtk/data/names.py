@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..core.errors import InputError
+from .missing import is_flag
 
 USUAL_NAMES = ("c", "concentration", "conc", "dye", "tracer", "scalar", "t", "s")
 COORDINATES = ("x", "y", "z")
 
 # The original Hidden Fluid Mechanics code ends every name in _star.
-_UNITS = re.compile(r"\s*(\(.*\)|\[.*\]|_star)\s*$", re.I)
+_UNITS = re.compile(r"\s*(_?\(.*\)|\[.*\]|_star)\s*$", re.I)
 _LENGTH = r"([ _/]+(in )?([mcnu\u00b5\u03bc\ufffd]?m|px|pixels?|[dhl]))?"
 _PLACE = r"(pos|position|coord|coords|coordinates?|points?|centroid|cent(er|re))"
 _AXES = {
@@ -19,7 +20,8 @@ _AXES = {
     for index, axis in enumerate(COORDINATES)
 }
 _TIME = re.compile(
-    r"(times?|(flow|solution|physical|elapsed)[ _-]?time|time_?(value|stamp)s?|t)([ _/]+(in )?([mu]?s|sec|min))?"
+    r"(times?|(flow|sim|simulation|solution|physical|elapsed)[ _-]?time|time_?(value|stamp)s?|t)"
+    r"([ _/]+(in )?([mu]?s|sec|min))?"
 )
 _COUNTER = re.compile(r"(frame|(time)?[ _]?step|snapshot)[ _]?(no\.?|number|index|id)?")
 _NO_CANDIDATE = re.compile(
@@ -57,9 +59,13 @@ def may_order_rows(name: str) -> bool:
     return bool(time_names([name])) or is_counter(name)
 
 
+def _is_bookkeeping(name: str) -> bool:
+    return bool(_NO_CANDIDATE.fullmatch(plain(name))) or is_flag(name)
+
+
 def choose_array(components: Mapping[str, int], wanted: str | None, label: str) -> str:
     """The concentration's name, among arrays given with their numbers of components."""
-    scalars = [name for name, count in components.items() if count == 1 and not _NO_CANDIDATE.fullmatch(plain(name))]
+    scalars = [name for name, count in components.items() if count == 1 and not _is_bookkeeping(name)]
     offer = f"Its scalar arrays are {listed(scalars)}. {_CHOOSE}" if scalars else "It has no scalar array: export one."
     if wanted is None:
         usual = scalars if len(scalars) == 1 else [name for name in scalars if plain(name) in USUAL_NAMES]

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from .cloud import Arrangement, Cloud, Column
 from .layout import Layout
 from .names import COORDINATES, USUAL_NAMES, axis_of, is_counter, listed, plain, time_names
-from .times import as_time
+from .times import as_time, by_time_in_name
 
 
 def axis_names(names: Iterable[str], label: str) -> list[str | None]:
@@ -42,6 +42,8 @@ def arrange_table(table: Mapping[str, np.ndarray], label: str) -> Arrangement:
         raise no_coordinates(table, label)
     points = np.column_stack(np.broadcast_arrays(*(0.0 if name is None else table[name] for name in axes)))
     fields = {name: values for name, values in table.items() if axis_of(name) is None}
+    if at_times := by_time_in_name(list(fields), label):
+        return _column_for_each_time(points, fields, at_times, label)
     time = next((name for name in time_names(fields) if name != "T" or _capital_t_is_time(fields, points)), None)
     key = time or next(filter(is_counter, fields), None)
     stored = np.zeros(len(points)) if key is None else fields.pop(key)
@@ -54,6 +56,17 @@ def arrange_table(table: Mapping[str, np.ndarray], label: str) -> Arrangement:
             f"or if it is the time, say so with --columns time={key}."
         )
     return Arrangement([None] * len(times), cloud)
+
+
+def _column_for_each_time(
+    points: np.ndarray, fields: Mapping[str, np.ndarray], at_times: Mapping[float, Mapping[str, str]], label: str
+) -> Arrangement:
+    timed = {full for names in at_times.values() for full in names.values()}
+    always = {name: name for name in fields if name not in timed}
+    steps = [{name: fields[full][:, None] for name, full in {**always, **own}.items()} for own in at_times.values()]
+    return Arrangement(
+        list(at_times), lambda step: arrange_rows(points, np.zeros(len(points)), steps[step], label).cloud(0)
+    )
 
 
 def _capital_t_is_time(fields: Mapping[str, np.ndarray], points: np.ndarray) -> bool:
@@ -77,7 +90,7 @@ def arrange_rows(points: np.ndarray, stored: np.ndarray, columns: Mapping[str, n
 
     def cloud(step: int) -> Cloud:
         rows = _without_repeats(
-            rows_at[step], points, columns, label if len(times) == 1 else f"{label} at {times[step]:g}"
+            rows_at[step], points, columns, label if len(times) == 1 else f"{label} at {times[step]}"
         )
         return Cloud(
             Layout(points.take(rows, axis=0)),

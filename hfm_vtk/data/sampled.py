@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..geometry.frame import Frame
 from ..geometry.region import Region, Shape
 from .layout import Layout, Samples
+from .missing import items_left_out, samples_left_out
 from .names import ArrayChoice
 from .store import CutSteps, Store
 from .survey import Record, check_values, distinct_extents, find_frame, survey
@@ -29,6 +30,7 @@ class Sampled:
     timed: bool  # False if the times only count the steps
     array: str
     frame: Frame
+    left_out: tuple[str, ...] = ()  # files, steps and shares of the samples, each with its reason
 
     @classmethod
     def of(
@@ -62,9 +64,16 @@ class Sampled:
         order, times = (replace(clock, dt=1.0) if steady and not timed else clock).schedule(stored, labels, identical)
         filled = [records[step].samples > 0 for step in order]
         steps = [chosen[step] for step in compress(order, filled)]
+        left_out = (
+            *items_left_out([labels[step] for step in sorted(set(range(len(labels))) - set(order))], "written twice"),
+            *items_left_out([labels[step] for step in order if not records[step].samples], "without any value"),
+            *samples_left_out(
+                (store.dropped[chosen[step]] for step in order), sum(records[step].samples for step in order)
+            ),
+        )
         records = [records[step] for step in compress(order, filled)]
         check_values(records, array, name, steady)
-        return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name))
+        return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name), left_out)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -147,4 +156,5 @@ class Sampled:
             "concentration_mean": float(mean),
             "concentration_std": float(np.sqrt(variance)),
             "concentration_range": [min(r.lowest for r in records), max(r.highest for r in records)],
+            "left_out": list(self.left_out) or None,
         }

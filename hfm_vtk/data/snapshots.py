@@ -18,8 +18,10 @@ from ..geometry.region import Region, Shape
 from ..geometry.shapes.cut import CutShape
 from .known import KnownVelocity
 from .layout import Layout, Samples
+from .missing import with_nan
 from .sampled import Sampled
 from .survey import check_values
+from .times import as_seconds
 from .views import View
 
 
@@ -50,7 +52,11 @@ class Snapshots(Sequence[Snapshot]):
 
     @classmethod
     def from_arrays(cls, times: Any, points: Any, concentration: Any, *, steady: bool = False) -> Snapshots:
-        """From times (T,), points (n, 2 or 3) for all steps or one such array a step, and T arrays of n values."""
+        """From times (T,), points (n, 2 or 3) for all steps or one such array a step, and T arrays of n values.
+
+        Masked values are left out. Durations and dates become seconds.
+        """
+        times = as_seconds(times)
         shared = _cloud(points) if len(points) == 0 or np.ndim(points[0]) < 2 else None
         if len(concentration) != len(times) or (shared is None and len(points) != len(times)):
             raise InputError(f"There are {len(times)} times. Give as many concentration arrays, and sets of points.")
@@ -61,7 +67,7 @@ class Snapshots(Sequence[Snapshot]):
             layouts.append(layouts[-1] if repeated else layout)
 
         def sample(step: int) -> Samples:
-            values, count = np.asarray(concentration[step], float), len(layouts[step].points)
+            values, count = np.asarray(with_nan(concentration[step]), float), len(layouts[step].points)
             if values.shape not in ((count,), (count, 1)):
                 raise InputError(f"Step {step} has {count} points but values shaped {values.shape}. Give one a point.")
             return Samples(layouts[step], values.flatten(), float(times[step]))
@@ -190,7 +196,7 @@ class Snapshots(Sequence[Snapshot]):
 
 
 def _cloud(points: Any) -> Layout:
-    points = np.asarray(points, float)
+    points = np.asarray(with_nan(points), float)
     if points.ndim != 2 or points.shape[1] not in (2, 3):
         raise InputError(f"The points are shaped {points.shape}. Give them as (n, 2) or (n, 3).")
     return Layout(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .layout import Layout, Samples
+from .missing import no_data_marks
 
 CACHE_BYTES = 256 * 2**20
 MOST_SAMPLES = 6_000_000  # that a fit draws from a series
@@ -48,7 +49,7 @@ class Loaded(NamedTuple):
 
 
 class Store:
-    """Keeps the steps that fit in the cache and reads the others again. It drops NaN samples.
+    """Keeps the steps that fit in the cache and reads the others again. It drops missing samples.
 
     The first steps stay for good: passes run through the whole series, so evicting old steps would never give a hit.
     Of the others it keeps what a fit will draw, which spares the fit a second pass through the files.
@@ -62,13 +63,14 @@ class Store:
         self._cached: dict[int, Loaded] = {}
         self._paid_for: set[int] = set()
         self._latest: Coverage | None = None
+        self.dropped: dict[int, dict[str, int]] = {}  # for each step that was loaded, how many for each reason
 
     def __getitem__(self, step: int) -> Loaded:
         if step in self._cached:
             return self._cached[step]
-        layout, values, time = self._sample(step)
-        finite = np.isfinite(values)
-        kept = None if finite.all() else finite
+        samples = self._sample(step)
+        layout, values, time, _ = samples
+        kept, self.dropped[step] = _usable(samples)
         if self._latest is None or not self._latest.matches(layout, kept):
             self._latest = Coverage(layout, kept, layout.points if kept is None else layout.points.compress(kept, 0))
             self._latest.points.flags.writeable = False
@@ -101,6 +103,19 @@ class Store:
             self._cached[step] = loaded
         elif self._paid_for.issuperset(shared) and step not in self._excerpts:
             self._excerpts[step] = points, loaded.values[self._rows(step, len(points), self._excerpt_size)]
+
+
+def _usable(samples: Samples) -> tuple[np.ndarray | None, dict[str, int]]:
+    """Which samples to keep, or None for all; and how many are dropped for each reason."""
+    kept = np.isfinite(samples.values)
+    dropped = samples.layout.reasons(len(kept) - int(np.count_nonzero(kept)))
+    found = [samples.flagged] if samples.flagged else []
+    if (marks := no_data_marks(samples.values)) is not None:
+        found.append((f"{samples.values[marks.argmax()]:g} stands for no data", marks))
+    for why, where in found:
+        dropped[why] = int(np.count_nonzero(kept & where))
+        kept &= ~where
+    return None if kept.all() else kept, dropped
 
 
 class CutSteps:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -11,6 +13,14 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
+from .missing import with_nan
+
+_AT_TIME = re.compile(
+    r"(.+?)[ _]*@[ _]*t(?:ime)?[ _]*=[ _]*([-+]?[\d.]*\d(?:e[-+]?\d+)?)(?:[ _]*s)?(?:[,;][ _]*(.+))?", re.I
+)
+_SECOND = np.timedelta64(1, "s")
+_LONGEST_GAP = 1.5  # times the usual one, before a frame counts as lost
+_MOST_DRIFT = 0.02  # of a recording's length, by which its stamps may stray from an even rate
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,9 @@ class Clock:
     stride: int = 1
 
     def __post_init__(self) -> None:
+        for name in ("dt", "t0"):
+            if isinstance(getattr(self, name), (np.timedelta64, datetime.timedelta)):
+                object.__setattr__(self, name, as_time(getattr(self, name)))
         if self.dt is not None and not (isinstance(self.dt, Real) and 0 < self.dt < math.inf):
             raise InputError(f"dt is {self.dt!r}. Give the time between snapshots as a positive number.")
         if self.t0 is not None and not (isinstance(self.t0, Real) and math.isfinite(self.t0)):
@@ -77,7 +90,67 @@ def in_time_order(
     return order
 
 
+class Date(float):
+    """A time on the calendar, in seconds since 1970. A series counts them `from_first`."""
+
+    exact: np.datetime64
+
+
 def as_time(stored: Any) -> float:
-    """A stored number as a time. A float32 0.1 becomes the 0.1 that was meant, unless that would move it much."""
+    """A stored number as a time, and a duration or a date in seconds.
+
+    A float32 0.1 becomes the 0.1 that was meant, unless that would move it much.
+    """
+    if isinstance(stored, datetime.datetime):
+        utc = stored if stored.tzinfo is None else stored.astimezone(datetime.timezone.utc).replace(tzinfo=None)
+        stored = np.datetime64(utc.isoformat())
+    if isinstance(stored, np.datetime64):
+        date = Date((stored - np.datetime64(0, "s")) / _SECOND)
+        date.exact = stored
+        return date
+    if isinstance(stored, (np.timedelta64, datetime.timedelta)):
+        return float(stored / _SECOND) if isinstance(stored, np.timedelta64) else stored.total_seconds()
     value = float(stored)
     return float(str(stored)) if isinstance(stored, np.float32) and abs(value) < 16 else value
+
+
+def from_first(times: Sequence[Any]) -> list[Any]:
+    """With dates as seconds from the earliest. Other times, and None, stay."""
+    first = min((time.exact for time in times if isinstance(time, Date) and math.isfinite(time)), default=None)
+    return [as_time(time.exact - first) if isinstance(time, Date) and first is not None else time for time in times]
+
+
+def as_seconds(times: Any) -> np.ndarray:
+    """Numbers, durations or dates, in any array, as numbers. What is masked or NaT becomes NaN."""
+    given = with_nan(times)
+    try:
+        if given.dtype.kind in "fiu":
+            return given.astype(float)
+        if given.dtype.kind in "mMO":
+            return np.reshape(from_first([as_time(time) for time in given.flat]), given.shape)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"The times are of the type {given.dtype}. Give numbers, timedelta64 or datetime64.")
+
+
+def uneven_at(stamps: Sequence[float], tick: float = 0) -> int | None:
+    """The frame after which time stamps show a loss or another rate; None if they are even, to their clock's `tick`."""
+    gaps = np.diff(np.sort(stamps))
+    if len(gaps) < 2:
+        return None
+    usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+    if gaps.max() > _LONGEST_GAP * usual * (1 + 1e-9) + (tick if usual < 1.5 * tick else 0):
+        return int(gaps.argmax())
+    drift = np.abs(np.cumsum(gaps - gaps.mean()))
+    return int(drift.argmax()) + 1 if drift.max() > max(usual / 2, tick, _MOST_DRIFT * gaps.sum()) else None
+
+
+def by_time_in_name(names: Sequence[str], label: str) -> dict[float, dict[str, str]]:
+    """For names such as COMSOL's 'c @ t=0.1': at each time, the plain names with the full ones."""
+    found: dict[float, dict[str, str]] = {}
+    matches = list(filter(None, map(_AT_TIME.fullmatch, names)))
+    if len(sweep := sorted({match[3] or "" for match in matches})) > 1:
+        raise InputError(f"{label} holds several runs, such as {sweep[0]} and {sweep[1]}. Export one.")
+    for match in matches:
+        found.setdefault(float(match[2]), {})[match[1]] = match[0]
+    return found

@@ -68,7 +68,9 @@ def _contents(snapshots: Snapshots) -> Iterator[tuple[str, np.ndarray]]:
         scalar=snapshots.has_scalar,
         timed=snapshots.samples.timed,
     )
-    header.update(black_level=snapshots.black_level, from_camera=snapshots.from_camera)
+    header.update(
+        black_level=snapshots.black_level, from_camera=snapshots.from_camera, left_out=snapshots.samples.left_out
+    )
     yield HEADER, np.array(json.dumps(header))
 
 
@@ -110,6 +112,7 @@ def open_packed(path: Path, arrays: Mapping[str, Member]) -> Series:
         series = series._replace(from_camera=bool(header.get("from_camera", black is not None)))
         axis = Axis(*checked({"axis": arrays["axis"][...]}, "axis", "f", 2, 3)) if "axis" in arrays else None
         series = series._replace(views=views_from_arrays(arrays), axis=axis)
+        series = series._replace(left_out=[str(phrase) for phrase in header.get("left_out", ())])
         return series._replace(timed=bool(header.get("timed", True)), has_scalar=bool(header.get("scalar", True)))
     except InputError:
         raise

@@ -17,7 +17,7 @@ from ..data.layout import Samples
 from ..data.names import ArrayChoice
 from ..data.sampled import Sampled
 from ..data.snapshots import Snapshots
-from ..data.times import Clock
+from ..data.times import Clock, as_seconds
 from .camera import Camera
 from .changes import Watch
 from .conditions import with_conditions
@@ -139,7 +139,7 @@ def read(
         return with_conditions(snapshots, velocity=velocity, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)
-    series = camera.develop(series, name, timed=dt is not None or times is not None or steady)
+    series = camera.develop(series, name, timed=dt is not None or times is not None or steady, evenly=dt is not None)
     choice = ArrayChoice(array)
     steps = series.narrowed(choice) if series.narrowed else series.steps
     steps = steps if times is None else _retimed(steps, times, clock)
@@ -150,6 +150,8 @@ def read(
     stored, steady = series.region, bool(steady or (series.region and series.region.steady))
     labels, frame = [step.label for step in steps], stored.frame if stored else None
     samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame, [step.time for step in steps])
+    # A packed cloud already says why it has gaps.
+    samples = replace(samples, left_out=(*series.left_out, *(() if stored else samples.left_out)))
     snapshots = Snapshots(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,
@@ -174,8 +176,8 @@ def read(
 def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:
     if clock.dt is not None:
         raise InputError("times= and dt= both set the times. Give one of them.")
-    times = np.asarray(times)
-    if times.shape != (len(steps),) or times.dtype.kind not in "fiu" or not np.isfinite(times).all():
+    times = as_seconds(times)
+    if times.shape != (len(steps),) or not np.isfinite(times).all():
         raise InputError(f"times= does not fit the {len(steps)} snapshots. Give one finite number for each.")
     return [step._replace(time=float(time)) for step, time in zip(steps, times)]
 

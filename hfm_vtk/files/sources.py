@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import InputError
+from ..data.times import from_first
 from .camera import Camera
 from .finding import open_paths
 from .in_memory import FRAMES, are_frames, is_mesh, open_frames, open_meshes, open_time_reader
@@ -52,4 +53,5 @@ def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:
             series, name = open_meshes(items), "the list of meshes"
     if not series.steps:
         raise InputError(f"{name} holds no snapshots. Give a series of at least two.")
-    return series, name
+    times = from_first([step.time for step in series.steps])
+    return series._replace(steps=[step._replace(time=time) for step, time in zip(series.steps, times)]), name

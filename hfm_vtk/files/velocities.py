@@ -14,7 +14,9 @@ from ..core.errors import InputError
 from ..data.arrangement import arrange
 from ..data.cloud import Cloud
 from ..data.known import KnownVelocity
+from ..data.missing import with_nan
 from ..data.reference import choose_arrays
+from ..data.times import from_first
 from ..geometry.region import Region
 from .readers import Series, Step
 from .readers.arrays.archive import members
@@ -68,7 +70,7 @@ def share_of(usable: np.ndarray, steps: int, rng: np.random.Generator) -> np.nda
 
 def _open(source: Any, label: str) -> Series:
     if isinstance(source, Mapping):
-        return Series(_steps_in({name: np.asarray(array) for name, array in source.items()}, label))
+        return Series(_steps_in({name: with_nan(array) for name, array in source.items()}, label))
     if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".npz" and Path(source).is_file():
         return Series(_steps_in(members(Path(source)), str(source)), [Path(source)])
     return open_source(source)[0]
@@ -80,7 +82,7 @@ def _steps_in(arrays: Mapping[str, Any], label: str) -> list[Step]:
         components = np.moveaxis(arrays["velocity"][...], -1, 0)
         arrays = {name: arrays[name] for name in arrays if name != "velocity"} | dict(zip("uvw", components))
     times, cloud = arrange(_with_lone_probe_as_rows(arrays), label)
-    return [Step(label, partial(cloud, step), time) for step, time in enumerate(times)]
+    return [Step(label, partial(cloud, step), time) for step, time in enumerate(from_first(times))]
 
 
 def _with_lone_probe_as_rows(arrays: Mapping[str, Any]) -> Mapping[str, Any]:

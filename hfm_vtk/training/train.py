@@ -106,7 +106,8 @@ def _train_on(
         fit = _fit_of(job, process)
         with stop_requests() as stop:
             model = fit.run(stop)
-    model.record["recording"] = faults + _views_in_words(snapshots.views)
+    left_out = [f"left out {phrase}" for phrase in snapshots.samples.left_out]
+    model.record["recording"] = left_out + faults + _views_in_words(snapshots.views)
     return replace(model, light=light, views=tuple(map(_excerpt, snapshots.views)))
 
 

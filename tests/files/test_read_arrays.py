@@ -67,8 +67,8 @@ def test_numbered_species_are_not_steps(tmp_path):
 
 def test_steps_load_one_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "CACHE_BYTES", 0)
-    sizes, unpacked = [], hdf5_arrays._unpacked
-    monkeypatch.setattr(hdf5_arrays, "_unpacked", lambda values, a: sizes.append(values.size) or unpacked(values, a))
+    sizes, unpacked = [], hdf5_arrays.unpacked
+    monkeypatch.setattr(hdf5_arrays, "unpacked", lambda values, a: sizes.append(values.size) or unpacked(values, a))
     assert_dye(read(saved(tmp_path, {"t": TIMES, "c": VALUES, **AXES})), 30, 3)
     assert max(sizes) == 30
 

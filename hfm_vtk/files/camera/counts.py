@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.errors import InputError
+from ...data.missing import blanked, no_data_marks
 from ...data.saturation import saturated
 from .stills import Still
 
@@ -25,6 +26,8 @@ class Sensor(NamedTuple):
         channels = [pixels] if pixels.ndim == 2 else _channels(pixels, self.channel, colour, label)
         for index, counts in enumerate(channels):
             masked, counts = np.ma.getmask(counts), np.ma.filled(counts, 0)
+            if (marks := no_data_marks(counts)) is not None:  # before a background or binning disguises them
+                masked, counts = masked | marks, np.where(marks, 0, counts)
             clipped = saturated(counts, self.saturation)
             missing = masked if clipped is None else masked | clipped
             channels[index] = blanked(counts, missing) if missing.any() else counts
@@ -71,9 +74,3 @@ def _channels(pixels: np.ndarray, wanted: str | int | None, colour: bool, label:
 
 def may_have_holes(pixels: np.ndarray) -> bool:
     return pixels.dtype.kind == "f" or np.ma.getmask(pixels) is not np.ma.nomask
-
-
-def blanked(values: np.ndarray, where: Any) -> np.ndarray:
-    values = values.astype(np.result_type(values, np.float32))
-    values[where] = np.nan
-    return values

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ...core.errors import InputError
-from .counts import Sensor, blanked
+from ...data.missing import blanked
+from .counts import Sensor
 from .point_pairs import pairs_in_memory, pairs_in_table
 from .stills import Still
 from .target import pairs_in_picture

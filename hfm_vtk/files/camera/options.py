@@ -17,6 +17,7 @@ from .counts import Sensor, may_have_holes
 from .outline import outline_mesh
 from .placement import Placement
 from .signal import Signal
+from .stamps import with_usable_stamps
 from .stills import Still, pictures_in, without_stills
 
 _POSITIVE = {
@@ -56,10 +57,13 @@ class Camera:
         """The names of the options that are set. Some may be arrays, which `==` cannot tell from a default."""
         return [field.name for field in fields(self) if getattr(self, field.name) is not field.default]
 
-    def develop(self, series: Series, name: str, timed: bool = True, as_dye: bool = True) -> Series:
+    def develop(
+        self, series: Series, name: str, timed: bool = True, as_dye: bool = True, evenly: bool = False
+    ) -> Series:
         """Frames as steps on a grid; any other series as it is.
 
         `timed` says that no times are needed of it. Unless they are taken `as_dye`, frames may be mostly saturated.
+        `evenly` says that a `dt` will time them.
         """
         if not any(isinstance(step.load, Picture) for step in series.steps):
             if given := self.given():
@@ -67,13 +71,13 @@ class Camera:
                 raise InputError(f"{name} has coordinates of its own. Leave out {given[0]}= or --{option}.")
             return series
         frames = pictures_in(series, name)
-        self._check_scales(frames[0], name, timed)
         if self.mask is None and any(step.load.annotated for step in frames):
             raise InputError(f"{name} has a patient's details written in its frames. Cover them with --mask.")
         background, flat_field = Still(self.background, "background"), Still(self.flat_field, "flat field")
         mask, calibration = Still(self.mask, "mask"), Still(self.calibration, "calibration", may_be_table=True)
         stills = [file for still in (background, flat_field, mask, calibration) for file in still.sources]
-        frames = without_stills(frames, stills, name)
+        frames = with_usable_stamps(without_stills(frames, stills, name), evenly)
+        self._check_scales(frames[0], name, timed)
 
         first = frames[0].load.first_layer()
         sensor = Sensor(first.shape[:2], self.channel, self.saturation)
@@ -96,7 +100,14 @@ class Camera:
 
         steps = [step._replace(load=partial(cloud, step)) for step in frames]
         sources = [*series.sources, *stills]
-        return Series(steps, sources, black_level=signal.black_level, from_camera=True, outline_of=outline)
+        return Series(
+            steps,
+            sources,
+            black_level=signal.black_level,
+            from_camera=True,
+            outline_of=outline,
+            left_out=series.left_out,
+        )
 
     def _placement(self, sensor: Sensor, calibration: Still, label: str) -> Placement:
         if not calibration.is_given:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.errors import InputError
+from ...data.missing import blanked
 from ..readers.images.picture import MOST_PIXELS
-from .counts import blanked
 
 if TYPE_CHECKING:
     from .lens import Lens

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.errors import InputError
-from .counts import Sensor, blanked
+from ...data.missing import blanked
+from .counts import Sensor
 from .stills import Still
 
 _MOST_CLIPPED = 0.5  # of the pixels in the fluid

@@ -75,6 +75,7 @@ class Series(NamedTuple):
     views: Sequence[View] = ()  # Only a packed cloud has these,
     axis: Axis | None = None  # and their axis.
     outline_of: Callable[[Any], Any] | None = None  # For frames: the outline of an image, or for None of their mask.
+    left_out: Sequence[str] = ()  # Files and parts of files, each with its reason: see `items_left_out`.
 
 
 def format_of(path: Path) -> str | None:
@@ -122,7 +123,8 @@ def _with_parts(series: Series, parts: Sequence[str]) -> Series:
     def load(step: Step) -> Any:
         return pick_blocks(as_pyvista(step.load()), parts, step.label)
 
-    return Series([step._replace(load=partial(load, step)) for step in series.steps], series.sources)
+    steps = [step._replace(load=partial(load, step)) for step in series.steps]
+    return Series(steps, series.sources, left_out=series.left_out)
 
 
 def beside(index: Path, name: str) -> Path:

@@ -52,6 +52,8 @@ def _as_table(facts: dict[str, Any]) -> str:
 def _in_words(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{name} {_in_words(part)}" for name, part in value.items())
+    if isinstance(value, list) and isinstance(value[0], str):
+        return "; ".join(value)
     if isinstance(value, list) and isinstance(value[0], list):
         return _in_words(dict(zip("xyz", value)))
     if isinstance(value, list):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import h5py
 import numpy as np
 
 from ....core.errors import InputError
+from ....data.missing import unpacked
+from ....data.names import axis_of, time_names
 from .. import as_damage
 from .hdf5_storage import HDF5_ERRORS, check_storage
 from .stored_array import StoredArray
@@ -34,6 +36,7 @@ class Dataset(StoredArray):
         self._chunks = dataset.chunks
         self.shape = dataset.shape[::-1] if reverse else dataset.shape
         self.dtype = dataset.dtype if field is None else dataset.dtype[field]
+        self.dims = _dimensions(dataset)
         self._checked = False
         if dataset.nbytes > BLOCK_BYTES:
             self._check(dataset)  # At once, as points would be laid out for it before it is read.
@@ -58,7 +61,7 @@ class Dataset(StoredArray):
             dataset = file[self._name]
             self._check(dataset)
             values = np.asarray((dataset if self._field is None else dataset.fields(self._field))[index])
-            return _unpacked(values.T if self._reverse else values, dataset.attrs)
+            return unpacked(values.T if self._reverse else values, dataset.attrs)
 
     def _check(self, dataset: h5py.Dataset) -> None:
         if self._checked:
@@ -69,15 +72,20 @@ class Dataset(StoredArray):
         self._checked = True
 
 
-def _unpacked(values: np.ndarray, attributes: Any) -> np.ndarray:
-    """By the CF conventions, which netCDF and xarray follow."""
-    for name in ("_FillValue", "missing_value"):
-        if name in attributes:
-            values = np.where(np.isin(values, attributes[name]), np.nan, values)
-    if "scale_factor" in attributes or "add_offset" in attributes:
-        scale, offset = (np.ravel(attributes.get(*pair))[0] for pair in (("scale_factor", 1), ("add_offset", 0)))
-        values = values * float(scale) + float(offset)
-    return values
+def _dimensions(dataset: h5py.Dataset) -> tuple[str, ...]:
+    """The names of its axes, from labels and dimension scales; none if it has neither."""
+    if dataset.is_scale:
+        return (_scale_name(dataset),) if dataset.ndim == 1 else ()
+    if "DIMENSION_LIST" not in dataset.attrs and "DIMENSION_LABELS" not in dataset.attrs:
+        return ()
+    return tuple(axis.label or (_scale_name(axis[0]) if len(axis) else "") for axis in dataset.dims)
+
+
+def _scale_name(scale: h5py.Dataset) -> str:
+    """Dedalus stores the scale x as x_hash_3fa9, or as x/1.0."""
+    name = scale.attrs.get("NAME", b"")
+    name = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
+    return name if axis_of(name) or time_names([name]) else str(scale.name).rpartition("/")[2]
 
 
 def datasets(path: Path, file: h5py.File, reverse: bool = False) -> dict[str, Dataset]:
@@ -89,6 +97,11 @@ def datasets(path: Path, file: h5py.File, reverse: bool = False) -> dict[str, Da
             return
         if reverse and (item.attrs.get("MATLAB_class") in (b"char", "char") or "MATLAB_empty" in item.attrs):
             return
+        if item.is_scale:
+            if "not a netCDF variable" in str(item.attrs.get("NAME")):  # A dimension without coordinates holds zeros.
+                return
+            own = str(PurePosixPath(name).with_name(_scale_name(item)))
+            name = name if own in found or own in file else own
         for field in item.dtype.names or (None,):
             if (item.dtype if field is None else item.dtype[field]).kind in "fiub":
                 found[name if field is None else f"{name}/{field}"] = Dataset(path, item, field, reverse)

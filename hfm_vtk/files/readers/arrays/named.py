@@ -9,9 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ....data.arrangement import arrange, find_time, has_coordinates, with_time_first
+from ....data.arrangement import arrange, has_coordinates, times_and_others, with_time_first
 from ....data.cloud import Arrangement
 from ....data.columns import ColumnNames
 from ....data.times import as_time
@@ -51,7 +49,7 @@ def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], matlab:
     def named() -> dict[str, Any]:
         arrays = found()
         pairs = zip(names.of_arrays(list(arrays), str(path)), arrays.values())
-        return {name: array for name, array in pairs if name and array.dtype.kind in "fiub"}
+        return {name: array for name, array in pairs if name and array.dtype.kind in "fiubmM"}
 
     arrays = named()
     frames = None if has_coordinates(arrays) else _frames(path, arrays, matlab)
@@ -59,8 +57,7 @@ def series_of_arrays(path: Path, found: Callable[[], Mapping[str, Any]], matlab:
 
 
 def _frames(path: Path, arrays: dict[str, Any], matlab: bool) -> Series | None:
-    time_name = find_time(arrays)
-    stored = None if time_name is None else np.ravel(arrays.pop(time_name)[...])
+    stored, arrays = times_and_others(arrays)
     if all(len(array.shape) < 3 for array in arrays.values()) and (stored is None or len(stored) == 1):
         layers = {
             name: partial(a.__getitem__, ...) for name, a in arrays.items() if len(a.shape) == 2 and min(a.shape) > 9

@@ -9,7 +9,7 @@ import numpy as np
 
 
 class StoredArray(ABC):
-    """Loads by `[step]`, `[..., step]` or `[...]`. It keeps the steps that were read along with the last one."""
+    """Loads by `[step]`, `[:, :, step]` or `[...]`. It keeps the steps that were read along with the last one."""
 
     shape: tuple[int, ...]
     dtype: np.dtype
@@ -18,7 +18,7 @@ class StoredArray(ABC):
     def __getitem__(self, index: Any) -> np.ndarray:
         if index is ...:
             return self._whole()
-        axis, step = (len(self.shape) - 1, index[-1]) if isinstance(index, tuple) else (0, index)
+        axis, step = (len(index) - 1, index[-1]) if isinstance(index, tuple) else (0, index)
         together = self._together(axis)
         first = step - step % together
         if self._block is None or self._block[0] != (axis, first):

@@ -27,6 +27,7 @@ class Picture:
     colour: bool = True  # Whether any channels are red, green and blue, and not separate signals.
     rate: float | None = None  # The frames a second that the file states.
     annotated: bool = False  # Whether the file says that a patient's details are written in the pixels.
+    stamped: bool = False  # Whether its step's time is a stamp of the camera's, which `dt` must not contradict.
 
     def first_layer(self) -> np.ndarray:
         return next(iter(self.layers.values()))()
@@ -36,11 +37,17 @@ class Picture:
 
 
 def series_of_frames(
-    path: Path, frames: Sequence[Callable[[], np.ndarray]], colour: bool = True, rate: float | None = None
+    path: Path,
+    frames: Sequence[Callable[[], np.ndarray]],
+    colour: bool = True,
+    rate: float | None = None,
+    stamps: Sequence[float] | None = None,
 ) -> Series:
+    """`stamps` are the frames' own times in seconds. A `rate` may be that of playback, so it is only quoted."""
     labels = [str(path)] if len(frames) == 1 else [f"frame {index} of {path}" for index in range(len(frames))]
-    pictures = [Picture(path, {COUNTS: frame}, colour, rate) for frame in frames]
-    return Series([Step(label, picture) for label, picture in zip(labels, pictures)], [path])
+    pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None) for frame in frames]
+    times = [None] * len(frames) if stamps is None else stamps
+    return Series([Step(*step) for step in zip(labels, pictures, times)], [path])
 
 
 def check_frame_size(path: Path, *sides: int) -> None:
