@@ -60,7 +60,7 @@ def test_periodic_pulses_have_a_second_answer():
     assert any("repeats every 0.29" in own or "repeats every 0.3" in own for own in model.describe()["warnings"])
 
 
-@pytest.mark.parametrize("fill", [-9999, 1e20])
+@pytest.mark.parametrize("fill", [-32768, 255])
 def test_a_fill_value_is_left_out(fill):
     def dye(t):
         return np.where((np.hypot(X - 0.5, Y - 0.5) < 0.05) | (t == 0.5), fill, pattern(X - t, Y))

@@ -1,4 +1,4 @@
-"""Numbers such as -9999 that stand for no data."""
+"""Numbers such as -32768 that stand for no data. The usual ones, such as -9999, are gone since the reading."""
 
 from __future__ import annotations
 
