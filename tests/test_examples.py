@@ -1,8 +1,9 @@
 """Every example, run at a small size and checked against the flow that made its input."""
 
 import runpy
+from functools import partial
 from pathlib import Path
-from unittest.mock import create_autospec
+from unittest.mock import create_autospec, patch
 
 import numpy as np
 import pytest
@@ -20,7 +21,9 @@ STEPS = 400
 
 
 def run(name, *arguments):
-    return runpy.run_path(EXAMPLES / f"{name}.py")["main"](*arguments)
+    """So short a fit may fail its checks."""
+    with patch.object(hfm_vtk, "fit", partial(hfm_vtk.fit, anyway=True)):
+        return runpy.run_path(EXAMPLES / f"{name}.py")["main"](*arguments)
 
 
 def error(found, true):
@@ -98,7 +101,7 @@ def test_lift_and_drag_on_a_plate(folder):
 
 
 def test_the_pvpython_script_traces_the_true_flow(folder, truth):
-    script = "sys.argv = given['arguments']\nexec(open(sys.argv[0]).read())"
+    script = "sys.argv = given['arguments']\nexec(open(sys.argv[0]).read().replace('Steps=', 'Anyway=1, Steps='))"
     run_in_paraview(folder.parent, script, arguments=[EXAMPLES / "in_pvpython.py", plugin_path(), str(STEPS)])
     lines = pv.read(folder / "streamlines.vtp")
     true = griddata(truth[2].points[:, :2], truth[2].velocity[10], lines.points[:, :2], method="nearest")

@@ -13,5 +13,9 @@ class FileInUse(InputError):
     """A file that Windows will not replace, because another program has it open."""
 
 
+class UntrustedModel(InputError):
+    """Fields were asked of a model that failed its own checks."""
+
+
 class FitError(HFMError, RuntimeError):
     """A fit that gave no usable model."""

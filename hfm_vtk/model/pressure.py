@@ -13,6 +13,8 @@ import numpy as np
 from ..core.errors import InputError
 from ..geometry.region import Region
 
+AtPoints = Callable[[np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True)
 class PressureScale:
@@ -58,13 +60,16 @@ class PressureScale:
                 "Leave out the pressure reference, or fit one part with --region."
             )
 
-    def levels(self, region: Region, time: float, pressure_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def levels(self, region: Region, time: float, pressure_at: AtPoints, valid_at: AtPoints) -> np.ndarray:
         """For each piece of the region, the pressure that counts as 0."""
         pieces, levels = region.pieces(time), np.zeros(1)
         if self.reference is None or pieces.count > 1:
             points = region.quadrature(time)
             piece = pieces.at(points)
-            levels = np.bincount(piece, pressure_at(points)) / np.bincount(piece)
+            # Where the flow is not determined, its pressure must not shift that of the rest.
+            valid = valid_at(points)
+            counted = valid | (np.bincount(piece, valid) == 0)[piece]
+            levels = np.bincount(piece, counted * pressure_at(points)) / np.bincount(piece, counted)
         if self.reference is not None:  # An older model may have one in spite of its pieces.
             levels[pieces.at(self._point(region))] = pressure_at(self._point(region))
         return levels

@@ -21,7 +21,9 @@ from hfm_vtk.training.tuning import networks as tuning
 
 
 def fit(**options):
-    return hfm_vtk.fit(exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 3, "progress": False, **options})
+    return hfm_vtk.fit(
+        exact_snapshots(2), VISCOSITY, DIFFUSIVITY, **{"steps": 3, "progress": False, "anyway": True, **options}
+    )
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def fit_to_file(
     """
     from ...model.archive import checkpoint_of
     from ...training.runtime.distributed import leads
-    from ..fitting import UnfinishedFit
+    from ..fitting import FailedFit, UnfinishedFit
 
     check_writable(path, [*snapshots.sources, *([start] if start else [])])
     _require_a_models_name(path)
@@ -46,6 +46,7 @@ def fit_to_file(
     is_new = model is None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnfinishedFit)
+        warnings.simplefilter("ignore", FailedFit)
         model = model or hfm_vtk.fit(snapshots, start=start, checkpoint=checkpoint, **keywords)
     if not leads():
         raise click.exceptions.Exit

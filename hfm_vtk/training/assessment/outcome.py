@@ -13,9 +13,9 @@ from ..settings import Settings
 from ..setup.plan import Role
 from ..tuning.checks import CLEARLY_BETTER
 from .diagnosis import contradiction, poorly_explained
+from .findings import FLUID, Finding, learnt, summed_up
 from .measures import Measures
 from .uncertainty import Probes, squared_errors, wholly_uncertain, with_uncertainty
-from .verdict import FLUID, Finding, learnt, verdict
 
 
 class Outcome(NamedTuple):
@@ -36,6 +36,8 @@ def judged(outcomes: dict[Role, Outcome], job: Job, inputs: np.ndarray) -> Outco
     """A window's fit with its uncertainty, from what the probes found."""
     fit, freed = outcomes[Role.FIT], outcomes.get(Role.FREED)
     objections = _contradictions(job.settings, fit, freed) if freed else {}
+    if not job.snapshots.steady:  # where another speed would do as well
+        objections = _from_the_residual(job.settings, fit) | objections
     rival = (freed or fit).window if objections or poorly_explained(fit.sizes.residuals()) else None
     values = job.settings.values(job.problem.parameters, fit.facts)
     probes = Probes(fit.trail, outcomes[Role.PERTURBED].window, rival)
@@ -55,19 +57,32 @@ def _contradictions(settings: Settings, fit: Outcome, freed: Outcome) -> dict[st
     return {name: sentence for name, sentence in found.items() if sentence}
 
 
+def _from_the_residual(settings: Settings, fit: Outcome) -> dict[str, str]:
+    """In a short fit the freed probe has too few steps to get far from a wrong diffusivity."""
+    given, error = settings.diffusivity, fit.facts.get("diffusivity_error")
+    if given is None or not error or given + error <= 0 or not poorly_explained(fit.sizes.residuals()):
+        return {}
+    sentence = contradiction("diffusivity", given, given + error, is_bound=False)
+    return {"diffusivity": sentence} if sentence else {}
+
+
 def assemble(job: Job, best: list[Outcome], record: dict[str, Any]) -> Model:
     """The model of these windows' fits."""
     findings, size = [part.finding for part in best], best[0].window.scales.size
     snapshots = job.snapshots
-    parameters, found = verdict(findings, job.problem, job.settings, size, record["finished"])
+    parameters, found = summed_up(findings, job.problem, job.settings, size, record["finished"])
     record = {**record, "steps": sum(part.facts["steps"] for part in best), "windows": len(best), **found}
+    record["undetermined"] = [
+        {"span": list(part.window.span), "cause": cause} for part in best if (cause := part.facts.get("undetermined"))
+    ]
     windows = [
         part.window if "error" in part.facts else wholly_uncertain(part.window, part.sizes.least_speed())
         for part in best
     ]
     # An unfinished fit of a long record is valid only as far as it has come.
     last = windows[-1].span[1]
-    reached = snapshots if last == snapshots.times[-1] else snapshots.between(snapshots.times[0], last)
+    whole = record["finished"] or last == snapshots.times[-1]
+    reached = snapshots if whole else snapshots.between(snapshots.times[0], last)
     return Model(reached.region, reached.times, windows, parameters, record=record, history=_history(best))
 
 

@@ -25,10 +25,12 @@ DETAIL_OCTAVES = 8  # of distance from the samples' spacing; smoother dye than t
 EXTREMES = 0.002  # the share at each end of the values that is clipped, so that hot pixels are not taken for detail
 CLEAR_GROWTH = 4  # standard errors by which a difference must grow with distance
 OFF_LATTICE = 0.05  # of the spacing, since coordinates may have been rounded
+FULL_LATTICE = 1.2  # in spacings: how near most points of a grid have a neighbour on each side
 FEWEST_SNAPSHOTS = 4  # for networks, which could bridge fewer with a wrong flow
 FEATURES = {2: (13, 30), 3: (7, 14)}  # along a side: networks are better below the first, and a grid above the second
 PATCHY, PATCHY_FEATURES = 0.1, 1.5  # networks fill blank regions better, so they keep such dye for so much longer
 LEAST_SIDE = {2: 48, 3: 24}  # samples along a side, below which a grid has too little to follow
+LEAST_SIDE_OF_A_PAIR = {2: 32, 3: 16}  # less, since networks make nothing of two close snapshots
 
 # Refusals and warnings
 FEW_SAMPLES = 30  # with dye, in a snapshot
@@ -41,10 +43,22 @@ LOST_RESIDUAL, POOR_RESIDUAL, POOR_ERROR = 0.03, 0.05, 0.2
 MOSTLY_NOISE = 0.5  # a misfit, as a share of the variance
 LEAST_JUDGED_STEPS = 100
 LEAST_CHANGE, MOSTLY_FADING = 0.02, 0.4  # of the dye that diffusion does not explain: in itself, and against transport
+ONLY_DIFFUSES = 0.4  # of the dye's change that an inferred diffusivity alone would leave
+STRAIGHT, CLEAR_INERTIA = 0.08, 2  # the least acceleration: against speed times gradient, and momentum's residual
+ERRORS_IN_INTERVAL = 2  # an inferred value is uncertain by so many of the velocity's expected error
 STRIPED = 1e-3  # the dye's weakest squared slope against its strongest
 CONTRADICTION, CLEARLY_BETTER = 3, 0.9  # the factor by which a given value is off, and the residual that shows it
+MOSTLY_DIFFUSION = 0.5  # of transport's squared residual, if a wrong diffusivity is to be blamed for it
 LEAST_GRADIENT = 0.2  # of the speed, over the region's spread: a uniform flow must not look compressible
 LOOKS, LOOK_POINTS, LOOK_SAMPLES = 24, 512, 1024  # for a close look at a fit
+
+# Bursts, and dye that repeats along the flow
+LEAST_PAUSE = 5  # intervals; a pause that is also longer than the pattern lasts ends a burst
+DYE_CHECKS, DYE_CHECK_SAMPLES = 5, 100_000  # the snapshots of a window that are searched for dye, and their samples
+REPEAT_PLACES, REPEAT_SHIFTS, LONGEST_REPEAT = 200, 200, 0.6  # the last is a share of the region's length
+UNLIKE, ALIKE = 0.5, 0.02  # the squared difference after a shift, against that between unrelated places
+UNEVEN, DRIFTING = 0.05, 0.7  # of the intervals; the mean velocity against the RMS speed
+LEAST_ALIAS = 0.04  # of the spacing in an interval. With less, the other answer is too fast to be likely.
 
 # Sources, decay and slices
 DISCOVERY_STEPS = (400, 800, 1200, 1600, 2400, 3200, 6400)
