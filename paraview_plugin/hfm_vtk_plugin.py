@@ -73,7 +73,8 @@ class HFMModelReader(ModelReader):
 # OpenDataFile takes the reader whose name sorts first. Scripts that open a table or a picture must keep ParaView's own.
 @smproxy.reader(
     "Dye snapshots: frames, views, tables, packed clouds",
-    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv dcm json",
+    "npz csv tsv txt dat h5 hdf5 mat png tif tiff jpg jpeg bmp pgm avi mp4 mov mkv dcm json"
+    " npy nc nii nii.gz cine cih cihx nd2 czi lif im7",
     name="zHFMSnapshotReader",
     label="HFM Snapshot Reader",
     support_reload=False,

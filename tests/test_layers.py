@@ -22,7 +22,7 @@ ALLOWED = {
     "physics": {"core", "fields"},
     "observations": {"core", "geometry", "data", "fields", "numpy"},
     "meshes": {"core", "geometry", "data", "numpy", "vtkmodules"},
-    "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy"},
+    "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy", "xarray"},
     "training": {
         "core",
         "geometry",
@@ -51,7 +51,8 @@ ALLOWED = {
         "PIL",
         "av",
         "cv2",
-        "pydicom",
+        *("pydicom", "nibabel", "xarray", "h5netcdf"),
+        *("nd2", "czifile", "liffile", "lvpyio", "cine_reader"),
         "contourpy",
     },
 }

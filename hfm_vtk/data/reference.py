@@ -15,7 +15,7 @@ _VELOCITY = r"velocity|vel|u|v"
 COMPARED = ("velocity", "pressure", "concentration")
 _SCALAR_NAMES = {"pressure": ("p", "pressure"), "concentration": USUAL_NAMES}
 _COMPONENT_NAMES = [
-    rf"{letter}|({_VELOCITY})[ _:.]?({axis}|{index})|{axis}[ _-]?velocity"
+    rf"{letter}|({_VELOCITY})[ _:.]?({axis}|{index}|{letter})|{axis}[ _-]?velocity|sv_{letter}"
     for index, (letter, axis) in enumerate(zip("uvw", "xyz"))
 ]
 

@@ -1,4 +1,4 @@
-"""Series that Python already holds: meshes, frames, or a PyVista reader with times."""
+"""Series that Python already holds: meshes, frames, xarray's arrays, or a PyVista reader with times."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from .readers import Series, Step
-from .readers.images.picture import MOST_CHANNELS, series_of_frames
+from .readers.images.picture import frames_of_array, series_of_frames
 
 FRAMES = "the array"
 
@@ -36,18 +36,20 @@ def are_frames(source: Any) -> bool:
 
 
 def open_frames(source: Any) -> Series:
-    """An array (time, row, column[, channel]), a list of frames, or one grey frame. Any may be masked."""
-    frames = [source] if getattr(source, "ndim", 3) <= 2 else source
-    for frame in frames:
-        # A narrow frame is one colour picture, or a table of points, taken apart along the wrong axis.
-        is_picture = frame.ndim == 2 or (frame.ndim == 3 and 0 < frame.shape[2] <= MOST_CHANNELS)
-        if not is_picture or frame.shape[1] <= MOST_CHANNELS or frame.dtype.kind not in "buif":
-            raise InputError(
-                f"A frame of {FRAMES} is {frame.dtype} shaped {frame.shape}. Give real numbers as "
-                "(time, row, column) or (time, row, column, channel), or use Snapshots.from_arrays for points."
-            )
+    frames = frames_of_array(source, FRAMES)
     loads = [partial(frames.__getitem__, index) for index in range(len(frames))]
     return series_of_frames(Path(FRAMES), loads)._replace(sources=())
+
+
+def is_labelled(source: Any) -> bool:
+    """Whether it is a DataArray or a Dataset, without loading xarray to ask."""
+    return hasattr(source, "dims") and hasattr(source, "coords")
+
+
+def open_labelled(source: Any) -> Series:
+    from .readers.arrays import labelled
+
+    return labelled.open_labelled(source, Path(FRAMES))._replace(sources=())
 
 
 def open_time_reader(reader: Any) -> Series:

@@ -11,7 +11,7 @@ from .readers import SURFACES, format_of
 
 MARK = "Part of the hfm-vtk result"
 NOTES = (".txt", ".xml")
-_MARKED_AT_START = (".vtu", ".vti", ".vtp", ".vtr", ".vts", ".vtm", ".series", ".h5", ".vtkhdf", ".hdf")
+_MARKED_AT_START = (".vtu", ".vti", ".vtp", ".vtr", ".vts", ".vtm", ".series", ".h5", ".vtkhdf", ".hdf", ".mat")
 _TABLE_HEADER = re.compile(rb"time,x,y,z,(.*,)?(velocity_uncertainty|valid)[,\n]")
 _FIRST_PIECE = re.compile(rb'file="([^"]+_steps/[^"]+)"')
 
@@ -33,7 +33,7 @@ def _is_result(file: Path) -> bool:
         return _is_result(file.with_name(f"{file.name}.h5"))
     if suffix == ".csv":
         return bool(_TABLE_HEADER.match(_bytes_of(file, 0, 10_000)))
-    if suffix == ".npz":
+    if suffix in (".npz", ".nc"):
         return MARK.encode() in _bytes_of(file, -200, 200)
     return suffix in _MARKED_AT_START and MARK.encode() in _bytes_of(file, 0, 200)
 

@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..data.times import from_first
 from .camera import Camera
 from .finding import open_paths
-from .in_memory import FRAMES, are_frames, is_mesh, open_frames, open_meshes, open_time_reader
+from .in_memory import FRAMES, are_frames, is_labelled, is_mesh, open_frames, open_labelled, open_meshes, open_time_reader
 from .readers import Series
 from .readers.arrays.named import naming_columns
 
@@ -38,7 +38,9 @@ def read_outline(image: str | os.PathLike[str], **placing: Any) -> Any:
 
 def open_source(source: Any, keep_order: bool = False) -> tuple[Series, str]:
     """The steps of a source, and what messages call it."""
-    if hasattr(source, "time_values"):
+    if is_labelled(source):
+        series, name = open_labelled(source), FRAMES
+    elif hasattr(source, "time_values"):
         series, name = open_time_reader(source), str(source.path)
     elif are_frames(source):
         series, name = open_frames(source), FRAMES

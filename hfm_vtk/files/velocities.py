@@ -18,6 +18,7 @@ from ..data.missing import with_nan
 from ..data.reference import choose_arrays
 from ..data.times import from_first
 from ..geometry.region import Region
+from .in_memory import is_labelled
 from .readers import Series, Step
 from .readers.arrays.archive import members
 from .sources import open_source
@@ -69,6 +70,8 @@ def share_of(usable: np.ndarray, steps: int, rng: np.random.Generator) -> np.nda
 
 
 def _open(source: Any, label: str) -> Series:
+    if is_labelled(source):
+        return open_source(source if isinstance(source, Mapping) else source.rename("velocity"))[0]
     if isinstance(source, Mapping):
         return Series(_steps_in({name: with_nan(array) for name, array in source.items()}, label))
     if isinstance(source, (str, os.PathLike)) and Path(source).suffix.lower() == ".npz" and Path(source).is_file():

@@ -30,6 +30,8 @@ WRITERS = {
     ".xmf": "xdmf",
     ".npz": "npz",
     ".csv": "csv",
+    ".nc": "netcdf",
+    ".mat": "matlab",
 }
 
 

@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..data.times import as_seconds
 from ..data.views import View, views_from_arrays, views_to_arrays
 from ..geometry.region import Region
 from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
+from .labelled import as_dataset, points_for
 from .light import Light
 from .mosaic import Mosaic
 from .outputs import FIELDS, FROM_GRADIENT, WALL_SHEAR, choose_fields
@@ -125,6 +127,18 @@ class Model:
         else:
             result = with_fields(mesh, lambda points: model.predict(points, time, names))
         return marked(result, failed=bool(self.verdict.failure))
+
+    def to_xarray(
+        self, where: Any = None, times: Any = None, fields: str | Iterable[str] | None = None
+    ) -> Any:
+        """The fields as an xarray Dataset, by default on a grid over the region, at the snapshots' times.
+
+        `where` is (n, 3) points, or has a grid's axes as x, y and z: a dict, a DataArray or a Dataset.
+        """
+        points = _checked_points(points_for(where, self.region))
+        moments = [_checked_time(time) for time in (self.times if times is None else np.atleast_1d(as_seconds(times)))]
+        names = choose_fields(fields)
+        return as_dataset(points, moments, lambda time: self.predict(points, time, names))
 
     def project(self, view: int | View, time: float) -> np.ndarray:
         """The dye summed along the rays of a view, or of `views[view]`: (rows, columns), as its frames are."""

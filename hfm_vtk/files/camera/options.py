@@ -8,6 +8,8 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from ...core.errors import InputError
 from ...data.cloud import Cloud, Column
 from ...data.layout import Pixels
@@ -79,19 +81,29 @@ class Camera:
         frames = with_usable_stamps(without_stills(frames, stills, name), evenly)
         self._check_scales(frames[0], name, timed)
 
-        first = frames[0].load.first_layer()
+        first, depths = frames[0].load.first_layer(), frames[0].load.depths
+        if any(step.load.depths != depths for step in frames):
+            raise InputError(f"The volumes of {name} differ in their planes. Give the files of one scan.")
+        first = first[len(depths) // 2] if depths else first
         sensor = Sensor(first.shape[:2], self.channel, self.saturation)
         hidden = sensor.hidden_by(mask) if mask.is_given else None
-        placement = self._placement(sensor, calibration, frames[0].label)
+        placement = self._placement(sensor, calibration, frames[0].load, frames[0].label)
         signal = Signal(sensor, self.dark_dye, hidden, background, flat_field)
         if as_dye:
             signal.check_exposure(first, frames[0].load.colour, frames[0].label)
         signal.begin_with(first, frames[0].load.colour, frames[0].label)
-        grid = Pixels(placement.axes, placement.seen(hidden), fixed_extent=not may_have_holes(first))
+        (x, y, z), seen = placement.axes, placement.seen(hidden)
+        if depths:
+            z = np.array(depths) * abs(x[1] - x[0]) / (self.binning or 1)
+            seen = None if seen is None else np.tile(seen, len(z))
+        grid = Pixels([x, y, z], seen, fixed_extent=not may_have_holes(first))
 
         def cloud(step: Any) -> Cloud:
             def values(load: Any) -> Any:
-                return placement.on_grid(signal.of(load(), step.load.colour, step.label))
+                def plane(pixels: np.ndarray) -> np.ndarray:
+                    return placement.on_grid(signal.of(pixels, step.load.colour, step.label))
+
+                return np.concatenate([*map(plane, load())]) if depths else plane(load())
 
             return Cloud(grid, {name: Column(1, partial(values, load)) for name, load in step.load.layers.items()})
 
@@ -100,6 +112,8 @@ class Camera:
 
         steps = [step._replace(load=partial(cloud, step)) for step in frames]
         sources = [*series.sources, *stills]
+        if depths:  # What is learned of a camera's light and faults holds for one plane.
+            return series._replace(steps=steps, sources=sources)
         return Series(
             steps,
             sources,
@@ -109,18 +123,20 @@ class Camera:
             left_out=series.left_out,
         )
 
-    def _placement(self, sensor: Sensor, calibration: Still, label: str) -> Placement:
+    def _placement(self, sensor: Sensor, calibration: Still, picture: Picture, label: str) -> Placement:
         if not calibration.is_given:
-            return Placement.square_on(sensor.shape, float(self.pixel_size or 0), self.binning or 1, label)
+            size, stated = float(self.pixel_size or 0), picture.spacing or (0, 0)
+            spacing, origin = ((size, size), (0.0, 0.0)) if size else (stated, picture.origin)
+            return Placement.square_on(sensor.shape, spacing, origin, self.binning or 1, label)
         from .lens import lens_of
 
         lens = lens_of(calibration, self.target_spacing, sensor)
         return Placement.through(lens, sensor.shape, self.pixel_size, self.binning or 1, label)
 
     def _check_scales(self, first: Any, name: str, timed: bool) -> None:
-        """Either would rescale the velocity, so neither is taken from the file."""
+        """Either would rescale the velocity, so neither is guessed."""
         needs = []
-        if self.pixel_size is None and self.calibration is None:
+        if self.pixel_size is None and self.calibration is None and first.load.spacing is None:
             needs.append("the distance between pixels with pixel_size= or --pixel-size (or a --calibration)")
         stated = ""
         if not timed and first.time is None:

@@ -38,9 +38,11 @@ class Placement:
             raise InputError(f"{label} has {columns} x {rows} pixels after binning. At least 2 x 2 are needed.")
 
     @classmethod
-    def square_on(cls, shape: tuple[int, ...], size: float, side: int, label: str) -> Placement:
-        y, x = (np.arange(count) * size for count in shape)
-        return cls(x, y, side, label, lambda pixels: (pixels * (1, -1) + (0, shape[0] - 1)) * size)
+    def square_on(
+        cls, shape: tuple[int, ...], spacing: tuple[float, float], origin: tuple[float, float], side: int, label: str
+    ) -> Placement:
+        x, y = (start + np.arange(count) * step for start, count, step in zip(origin, shape[::-1], spacing))
+        return cls(x, y, side, label, lambda pixels: (pixels * (1, -1) + (0, shape[0] - 1)) * spacing + origin)
 
     @classmethod
     def through(cls, lens: Lens, shape: tuple[int, ...], size: float | None, side: int, label: str) -> Placement:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...core.errors import InputError
+from .vectors import is_piv_text
 
 if TYPE_CHECKING:
     from ...data.known import KnownVelocity
@@ -27,7 +29,16 @@ _MESHIO = "msh med inp mesh meshb bdf fem nas off su2 ugrid avs f3grid mdpa h5m 
 EXODUS_MEMBER = re.compile(
     r"(?P<stem>.*\.(?:e|exo|ex2|exii|g|gen))(?P<restart>-s\.?\d+)?(?:\.(?P<count>\d+)\.\d+)?", re.I
 )
-_CHOOSE_THEIR_PARTS = ("solvers.openfoam", "solvers.exodus", "solvers.meshio_formats")
+DICOM = "scans.dicom_series"
+_BY_NAME = {
+    EXODUS_MEMBER: "solvers.exodus",
+    re.compile(r".*\.(cas|dat)\.h5", re.I): "vtk.fluent",
+    re.compile(r".*\.nii\.gz", re.I): "scans.nifti",
+    re.compile(r".*\.f\d{5}"): "solvers.nek5000",
+}
+# The libraries that are not installed by default, by the names that they are imported under.
+_EXTRAS = {"cine_reader": "cine-handler", **{name: name for name in ("nd2", "czifile", "liffile", "lvpyio")}}
+_CHOOSE_THEIR_PARTS = ("scans.leica", "solvers.openfoam", "solvers.exodus", "solvers.meshio_formats")
 _MAX_VALUES_PER_BYTE = 1100  # Deflate cannot pack more.
 
 FORMATS = {
@@ -44,7 +55,19 @@ FORMATS = {
     **dict.fromkeys((".tif", ".tiff", ".btf"), "images.tiff"),
     **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".gif", ".webp", ".jp2"), "images.image"),
     **dict.fromkeys((".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".wmv"), "images.video"),
-    **dict.fromkeys((".dcm", ".dicom", ".ima"), "images.dicom"),
+    **dict.fromkeys((".dcm", ".dicom", ".ima"), DICOM),
+    ".cine": "images.phantom",
+    **dict.fromkeys((".mraw", ".cih", ".cihx"), "images.photron"),
+    ".nii": "scans.nifti",
+    ".nd2": "scans.nikon",
+    ".czi": "scans.zeiss",
+    ".lif": "scans.leica",
+    **dict.fromkeys((".im7", ".vc7"), "vectors.davis"),
+    **dict.fromkeys((".vec", ".v3d"), "vectors.piv_text"),
+    ".npy": "arrays.npy",
+    **dict.fromkeys((".nc", ".nc4", ".cdf"), "arrays.labelled"),
+    ".cgns": "vtk.cgns",
+    ".nek5000": "solvers.nek5000",
     **dict.fromkeys(SURFACES, "vtk.surfaces"),
     **dict.fromkeys((".foam", ".openfoam"), "solvers.openfoam"),
     **dict.fromkeys((".xdmf", ".xmf", ".xdmf2", ".xdmf3", ".xmf2", ".xmf3"), "solvers.xdmf"),
@@ -83,9 +106,10 @@ def format_of(path: Path) -> str | None:
     if path.is_dir():
         marks = ("system/controlDict", "constant/polyMesh", "processor0/constant")
         return "solvers.openfoam" if any((path / mark).exists() for mark in marks) else None
-    if EXODUS_MEMBER.fullmatch(path.name):
-        return "solvers.exodus"
-    return FORMATS.get(path.suffix.lower()) or ("images.dicom" if _is_bare_dicom(path) else None)
+    for name, module in _BY_NAME.items():
+        if name.fullmatch(path.name):
+            return module
+    return FORMATS.get(path.suffix.lower()) or (DICOM if _is_bare_dicom(path) else None)
 
 
 def _is_bare_dicom(path: Path) -> bool:
@@ -104,14 +128,19 @@ def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = (
         raise _missing(path, named_by) if named_by else InputError(f"{path} does not exist. Check the path.")
     if module is None:
         raise InputError(f"{path} is not in a supported format. Give one of {' '.join(FORMATS)}.")
-    reader = import_module(f".{module}", __name__)
     try:
+        module = "vectors.piv_text" if module in ("arrays.table", "solvers.tecplot") and is_piv_text(path) else module
+        reader = import_module(f".{module}", __name__)
         if parts and module in _CHOOSE_THEIR_PARTS:
             return reader.open_series(path, parts)
         series = reader.open_series(path)
         return _with_parts(series, parts) if parts else series
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check its permissions.") from error
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        raise InputError(f"Reading {path} needs another library. Run: pip install {_EXTRAS[error.name]}") from None
     except RecursionError:
         raise InputError(f"{path} names itself, directly or through other files. Remove that entry.") from None
 
@@ -151,6 +180,19 @@ def as_damage(path: Path, *errors: type[Exception]) -> Iterator[None]:
         raise
     except errors as error:
         raise damaged(path, error) from error
+
+
+@contextmanager
+def discreetly(path: Path, fault: str = "its header cannot be read") -> Iterator[None]:
+    """A library's warnings and errors quote the file, and so might a patient's details. None is passed on."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except (InputError, PermissionError):
+        raise
+    except Exception:
+        raise damaged(path, fault) from None
 
 
 def existing(index: Path, name: str) -> Path:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.errors import InputError
-from ..readers import format_of
+from ..readers import DICOM, format_of
 
 # What OpenCV's samples and the usual scripts call each part in their files, without case and underscores.
 _SPELLINGS = {
@@ -59,7 +59,7 @@ def geometry_of(entry: Mapping[str, Any], folder: Path, label: str) -> ViewGeome
 
 def _dicom_file(frames: Any, folder: Path) -> Path | None:
     path = folder / frames if isinstance(frames, (str, Path)) else None
-    if path is None or format_of(path) != "images.dicom":
+    if path is None or format_of(path) != DICOM:
         return None
     if not path.is_file():
         raise InputError(f"{path} does not exist. Check the path.")

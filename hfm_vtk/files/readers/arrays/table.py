@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -48,6 +48,13 @@ def read_columns(path: Path, usual: Sequence[str]) -> dict[str, np.ndarray]:
     if len(names) != dialect.width or len(set(filter(None, names))) < sum(map(bool, names)):
         raise InputError(f"{path} does not tell its {dialect.width} columns apart. Head them {', '.join(usual)}.")
     return _columns(path, dialect, names)
+
+
+def read_under(path: Path, naming: Callable[[list[str], int], list[str]]) -> dict[str, np.ndarray]:
+    """A table whose columns `naming` names, from what looks like its header and the number of values in a row."""
+    dialect = _dialect_of(path)
+    names = naming(dialect.names, dialect.values_in_row)
+    return _columns(path, dialect._replace(width=len(names)), names)
 
 
 def open_series(path: Path) -> Series:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import InputError
-from .dicom import discreetly, header_of
+from .. import discreetly
+from .dicom import header_of
 
 _NEEDED = (
     "PositionerPrimaryAngle",

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import imagecodecs
 import numpy as np
@@ -16,7 +16,7 @@ from pydicom import Dataset, dcmread, encaps, uid
 from pydicom.pixels import apply_modality_lut, get_decoder, pixel_array
 
 from ....core.errors import InputError
-from .. import Series, damaged
+from .. import damaged, discreetly
 from .picture import check_frame_size, series_of_frames
 
 # Angiograms are often stored so, and pydicom would need further packages for them.
@@ -26,19 +26,24 @@ _CODECS: dict[str, Callable[[bytes], Any]] = {
 }
 # The range of intensity that logarithmic values span, where no table says. It only scales ln(B / I).
 _LOG_RANGE = np.log(1000)
+_GROUPS = (
+    "FramePixelDataPropertiesSequence",
+    "PixelValueTransformationSequence",
+    "PixelMeasuresSequence",
+    "PlanePositionSequence",
+    "PlaneOrientationSequence",
+    "FrameContentSequence",
+    "CardiacSynchronizationSequence",
+)
 
 
-@contextmanager
-def discreetly(path: Path, fault: str = "its header cannot be read") -> Iterator[None]:
-    """pydicom's warnings and errors quote the file, and so might a patient's details. None is passed on."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except InputError, PermissionError:
-        raise
-    except Exception:
-        raise damaged(path, fault) from None
+class Image(NamedTuple):
+    path: Path
+    index: int  # in its file
+    label: str
+    tags: Dataset
+    load: Callable[[], np.ndarray]
+    time: float | None  # within its file's run
 
 
 def header_of(path: Path) -> Dataset:
@@ -46,7 +51,7 @@ def header_of(path: Path) -> Dataset:
         return dcmread(path, stop_before_pixels=True)
 
 
-def open_series(path: Path) -> Series:
+def images_in(path: Path) -> list[Image]:
     header = header_of(path)
     with discreetly(path):
         if not header.get("Rows"):
@@ -55,17 +60,17 @@ def open_series(path: Path) -> Series:
         count = int(header.get("NumberOfFrames") or 1)
         if not 0 < count <= path.stat().st_size:
             raise damaged(path, f"it claims {count:,} frames")
-        stored, curve = _decoder(path, header, count), _curve(path, header)
-        times, annotated = _times(path, header, count), header.get("BurnedInAnnotation") == "YES"
+        stored, times = _decoder(path, header, count), _times(path, header, count)
+        is_enhanced = "PerFrameFunctionalGroupsSequence" in header
+        tags = [_with_functional_groups(header, index) for index in range(count if is_enhanced else 1)]
+        curves = [_curve(path, own) for own in tags]
 
     def frame(index: int) -> np.ndarray:
         with discreetly(path, f"frame {index} cannot be decoded"):
-            return curve(stored(index))
+            return curves[index * is_enhanced](stored(index))
 
-    series = series_of_frames(path, [partial(frame, index) for index in range(count)])
-    steps: list[Any] = list(series.steps)
-    timed = [step._replace(load=replace(step.load, annotated=annotated), time=time) for step, time in zip(steps, times)]
-    return series._replace(steps=timed)
+    labels = [f"frame {index} of {path}" for index in range(count)] if count > 1 else [str(path)]
+    return [Image(path, k, labels[k], tags[k * is_enhanced], partial(frame, k), times[k]) for k in range(count)]
 
 
 def _times(path: Path, header: Dataset, count: int) -> list[Any]:
@@ -90,21 +95,20 @@ def _decoder(path: Path, header: Dataset, count: int) -> Callable[[int], np.ndar
     return lambda index: pixel_array(whole() if syntax.is_deflated else path, index=index)
 
 
-def _curve(path: Path, header: Dataset) -> Callable[[np.ndarray], np.ndarray]:
+def _curve(path: Path, tags: Dataset) -> Callable[[np.ndarray], np.ndarray]:
     """From stored values to counts that grow in proportion to the intensity."""
-    if header.PhotometricInterpretation == "PALETTE COLOR":
+    if tags.PhotometricInterpretation == "PALETTE COLOR":
         raise InputError(f"{path} is in false colours. Export it in shades of grey.")
-    if header.SamplesPerPixel > 1:
+    if tags.SamplesPerPixel > 1:
         return np.asarray
-    tags = _with_functional_groups(header)
     logarithmic = tags.get("PixelIntensityRelationship") == "LOG"
     if logarithmic and tags.get("ModalityLUTSequence"):  # In an angiogram this table leads back to the intensity.
         return lambda stored: apply_modality_lut(stored, tags).astype(np.float32)
     # MONOCHROME1 only says how to show the values, so a stated sign goes before it.
     sign = tags.get("PixelIntensityRelationshipSign")
-    inverted = sign < 0 if sign else header.PhotometricInterpretation == "MONOCHROME1"
-    levels = 2**header.BitsStored
-    stored_ends = np.array([0, levels - 1]) - header.PixelRepresentation * (levels // 2)
+    inverted = sign < 0 if sign else tags.PhotometricInterpretation == "MONOCHROME1"
+    levels = 2**tags.BitsStored
+    stored_ends = np.array([0, levels - 1]) - tags.PixelRepresentation * (levels // 2)
     low, high = np.sort(apply_modality_lut(stored_ends, tags)).tolist()
     unchanged = [low, high] == stored_ends.tolist() and not tags.get("ModalityLUTSequence")
 
@@ -119,14 +123,16 @@ def _curve(path: Path, header: Dataset) -> Callable[[np.ndarray], np.ndarray]:
     return counts
 
 
-def _with_functional_groups(header: Dataset) -> Dataset:
-    """Enhanced files keep in groups what others have at the top. Those of the first frame stand for all."""
+def _with_functional_groups(header: Dataset, index: int) -> Dataset:
+    """Enhanced files keep in groups what others have at the top."""
+    shared, own = header.get("SharedFunctionalGroupsSequence", []), header.get("PerFrameFunctionalGroupsSequence", [])
+    if not (shared or own):
+        return header
     tags = Dataset()
     tags.update(header)
     tags.file_meta = header.file_meta
-    for name in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
-        for groups in header.get(name, [])[:1]:
-            for group in ("FramePixelDataPropertiesSequence", "PixelValueTransformationSequence"):
-                for item in groups.get(group, [])[:1]:
-                    tags.update(item)
+    for groups in (*shared[:1], *own[index : index + 1]):
+        for group in _GROUPS:
+            for item in groups.get(group, [])[:1]:
+                tags.update(item)
     return tags

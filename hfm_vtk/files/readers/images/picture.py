@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Picture:
     rate: float | None = None  # The frames a second that the file states.
     annotated: bool = False  # Whether the file says that a patient's details are written in the pixels.
     stamped: bool = False  # Whether its step's time is a stamp of the camera's, which `dt` must not contradict.
+    spacing: tuple[float, float] | None = None  # From column to column and upward from row to row, if the file says.
+    origin: tuple[float, float] = (0, 0)  # Where it then puts the bottom left pixel.
+    depths: tuple[float, ...] = ()  # Of a volume's planes, in pixel widths. They are then each layer's first axis.
 
     def first_layer(self) -> np.ndarray:
         return next(iter(self.layers.values()))()
@@ -48,6 +51,26 @@ def series_of_frames(
     pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None) for frame in frames]
     times = [None] * len(frames) if stamps is None else stamps
     return Series([Step(*step) for step in zip(labels, pictures, times)], [path])
+
+
+def with_stated(series: Series, **stated: Any) -> Series:
+    """Frames with more of what their file says, by the names that a `Picture` has for it."""
+    steps: list[Any] = list(series.steps)
+    return series._replace(steps=[step._replace(load=replace(step.load, **stated)) for step in steps])
+
+
+def frames_of_array(source: Any, label: str) -> Any:
+    """From an array (time, row, column[, channel]), a list of frames, or one grey frame."""
+    frames = [source] if getattr(source, "ndim", 3) <= 2 else source
+    for frame in frames[:1] if isinstance(frames, np.ndarray) else frames:
+        # A narrow frame is one colour picture, or a table of points, taken apart along the wrong axis.
+        is_picture = frame.ndim == 2 or (frame.ndim == 3 and 0 < frame.shape[2] <= MOST_CHANNELS)
+        if not is_picture or frame.shape[1] <= MOST_CHANNELS or frame.dtype.kind not in "buif":
+            raise InputError(
+                f"A frame of {label} is {frame.dtype} shaped {frame.shape}. Give real numbers as (time, row, column) "
+                "or (time, row, column, channel), or points and volumes as an .npz or with Snapshots.from_arrays."
+            )
+    return frames
 
 
 def check_frame_size(path: Path, *sides: int) -> None:

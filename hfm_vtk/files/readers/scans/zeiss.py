@@ -1,0 +1,29 @@
+"""Zeiss's CZI, through czifile. Lengths are in metres."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import czifile
+import numpy as np
+
+from ....core.errors import InputError
+from .. import Series, as_damage
+from .stack import series_of_stack, steps_of
+
+
+def open_series(path: Path) -> Series:
+    with as_damage(path, Exception):
+        file = czifile.CziFile(path)
+        if len(file.scenes) > 1:
+            raise InputError(f"{path} holds {len(file.scenes)} scenes. Export one.")
+        [image] = file.scenes.values()
+        sizes, starts, stamps = image.sizes, dict(zip(image.dims, image.start)), file.timestamps
+        # The coordinate along T is the interval that was asked for, and the stamps are what happened.
+        times = stamps if stamps is not None and len(stamps) == sizes.get("T") else image.coords.get("T")
+        steps = steps_of(image.coords)
+
+    def plane(index: dict[str, int]) -> np.ndarray:
+        return image(**{letter: starts[letter] + k for letter, k in index.items()}).asarray(maxworkers=1)
+
+    return series_of_stack(path, sizes, plane, steps, None if times is None else list(times))
