@@ -10,7 +10,16 @@ from ..core.errors import InputError
 from ..data.times import from_first
 from .camera import Camera
 from .finding import open_paths
-from .in_memory import FRAMES, are_frames, is_labelled, is_mesh, open_frames, open_labelled, open_meshes, open_time_reader
+from .in_memory import (
+    FRAMES,
+    are_frames,
+    is_labelled,
+    is_mesh,
+    open_frames,
+    open_labelled,
+    open_meshes,
+    open_time_reader,
+)
 from .readers import Series
 from .readers.arrays.named import naming_columns
 

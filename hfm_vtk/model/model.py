@@ -128,9 +128,7 @@ class Model:
             result = with_fields(mesh, lambda points: model.predict(points, time, names))
         return marked(result, failed=bool(self.verdict.failure))
 
-    def to_xarray(
-        self, where: Any = None, times: Any = None, fields: str | Iterable[str] | None = None
-    ) -> Any:
+    def to_xarray(self, where: Any = None, times: Any = None, fields: str | Iterable[str] | None = None) -> Any:
         """The fields as an xarray Dataset, by default on a grid over the region, at the snapshots' times.
 
         `where` is (n, 3) points, or has a grid's axes as x, y and z: a dict, a DataArray or a Dataset.

@@ -61,7 +61,7 @@ def stacking(folder: Path, steps: Steps) -> Iterator[dict[str, Variable]]:
             times = (np.full(record.shape[0], time) for record, time in zip(points, spool.times))
             variables = {"time": Variable(sizes, np.dtype(float), times)}
             for axis, name in enumerate("xyz"):
-                along = map(lambda record, axis=axis: spool.load(record)[:, axis], points)  # noqa: C417
+                along = map(lambda record, axis=axis: spool.load(record)[:, axis], points)
                 variables[name] = Variable(sizes, np.dtype(float), along)
         for name, records in columns.items():
             shape, dtype = stacked_layout(records)

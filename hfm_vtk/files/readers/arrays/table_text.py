@@ -65,7 +65,9 @@ def find_dialect(lines: Sequence[str], label: str) -> Dialect:
     first = next(index for index in range(0 if header is None else header, body + 1) if counts[index] > 1)
     names = [] if header is None else titles[header][: _filled_width(titles[header])]
     cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
-    return Dialect(separator, names, body if header is None else first, len(names) or width, len(rows[body]), cells, width)
+    return Dialect(
+        separator, names, body if header is None else first, len(names) or width, len(rows[body]), cells, width
+    )
 
 
 def _header(titles: dict[int, list[str]], width: int) -> int | None:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +14,7 @@ from pydicom.pixels import apply_modality_lut, get_decoder, pixel_array
 
 from ....core.errors import InputError
 from .. import damaged, discreetly
-from .picture import check_frame_size, series_of_frames
+from .picture import check_frame_size
 
 # Angiograms are often stored so, and pydicom would need further packages for them.
 _CODECS: dict[str, Callable[[bytes], Any]] = {

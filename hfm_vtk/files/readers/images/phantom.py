@@ -12,7 +12,7 @@ import numpy as np
 
 from ....core.errors import InputError
 from .. import Series, as_damage, check_claim, damaged
-from .picture import check_frame_size, series_of_frames, with_stated
+from .picture import check_frame_size, series_of_frames
 
 _JPEG, _MOSAIC = 1, 2  # the file's compression
 _PACKED_10, _PACKED_12 = 256, 1024  # the bitmap's

@@ -12,7 +12,7 @@ from lxml import etree
 
 from ....core.errors import InputError
 from .. import Series, as_damage, damaged, existing
-from .picture import check_frame_size, series_of_frames, with_stated
+from .picture import check_frame_size, series_of_frames
 
 # Where a .cihx keeps what a .cih names so.
 _IN_XML = {
@@ -38,7 +38,9 @@ def open_series(path: Path) -> Series:
         header = _header(described)
         if header["File Format"].lower() != "mraw":
             raise InputError(f"{described} describes {header['File Format']} files. Name those, and give --dt.")
-        width, height, bits, count = (int(header[n]) for n in ("Image Width", "Image Height", "Color Bit", "Total Frame"))
+        width, height, bits, count = (
+            int(header[n]) for n in ("Image Width", "Image Height", "Color Bit", "Total Frame")
+        )
         interval = (int(header.get("Save Step", 1)) or 1) / float(header["Record Rate(fps)"])
         channels = 3 if bits > 16 else 1
         is_high = header.get("EffectiveBit Side", "").lower() == "higher"

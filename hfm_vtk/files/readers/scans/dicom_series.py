@@ -105,7 +105,11 @@ def _created(image: Image) -> float | None:
 def _seconds(date: Any, time: Any) -> Any:
     """From about the year 2000, since a float of the seconds from year 1 has only five decimals."""
     days = date.toordinal() - 730_000 if date else 0
-    return None if time is None else ((days * 24 + time.hour) * 60 + time.minute) * 60 + time.second + time.microsecond / 1e6
+    return (
+        None
+        if time is None
+        else ((days * 24 + time.hour) * 60 + time.minute) * 60 + time.second + time.microsecond / 1e6
+    )
 
 
 def _since_heartbeat(image: Image) -> float | None:

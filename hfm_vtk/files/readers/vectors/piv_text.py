@@ -50,7 +50,9 @@ def _names(head: str, header: list[str], width: int) -> list[str]:
         return re.findall(r"\w[^,;\t[]*\[[^]]*\]", titles[0])  # With blanks between them, only units end the names.
     if header and "PIVlab" not in header[0] and "FRAME" not in header[0]:
         return header
-    return ["x", "y", "u", "v", *(["vector type"] if "PIVlab, ASCII" in head and width > 4 else []), *[""] * width][:width]
+    return ["x", "y", "u", "v", *(["vector type"] if "PIVlab, ASCII" in head and width > 4 else []), *[""] * width][
+        :width
+    ]
 
 
 def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) -> Cloud:
@@ -66,8 +68,8 @@ def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) 
     measured = ~(np.abs(velocity) > _NO_VECTOR).any(0)
     for flag in _IS_MEASURED.keys() & table.keys():
         measured &= _IS_MEASURED[flag](table.pop(flag))
-    if "#DaVis" in head:
-        measured &= velocity.any(0)  # It has no flag, and writes zeros.
+    if "#DaVis" in head or ("Velocity u [" in head and "isValid" not in head):
+        measured &= velocity.any(0)  # Without a flag, DaVis writes zeros.
     pulses = re.search(r'MicrosecondsPerDeltaT="([\d.]*[1-9][\d.]*)"', head)
     for name in components:
         is_shift = pulses and units[name] == "pixel"

@@ -40,7 +40,9 @@ def open_series(path: Path) -> Series:
 def _case_of(data: Path, cases: list[Path]) -> Path | None:
     """run-00010.dat.h5 belongs to run-00010.cas.h5, or else to run.cas.h5, or else to the only case."""
     stem = re.compile(rf"(?:\W|_|{re.escape(_DATA)})")
-    named = [case for case in cases if data.name.startswith(case.name[:-7]) and stem.match(data.name, len(case.name) - 7)]
+    named = [
+        case for case in cases if data.name.startswith(case.name[:-7]) and stem.match(data.name, len(case.name) - 7)
+    ]
     return max(named, key=lambda case: len(case.name), default=cases[0] if len(cases) == 1 else None)
 
 
