@@ -13,10 +13,11 @@ from pathlib import Path
 from ..core.errors import InputError
 from .numbering import by_number, patterns
 from .own_results import NOTES, without_results
-from .readers import SURFACES, Series, format_of, open_file
+from .readers import DICOM, SURFACES, Series, format_of, open_file
 
+_NEK = "solvers.nek5000"
 _TIME_INDEXES = ("vtk.pvd", "vtk.file_series")
-_SOLVER_RUNS = ("solvers.xdmf", "solvers.exodus", "solvers.ensight", "solvers.openfoam")
+_SOLVER_RUNS = ("solvers.xdmf", "solvers.exodus", "solvers.ensight", "solvers.openfoam", "vtk.fluent", _NEK)
 _VTK_FILES = ("vtk.xml", "vtk.legacy", "vtk.hdf")
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -27,6 +28,12 @@ def open_paths(names: Sequence[str | os.PathLike[str]], keep_order: bool = False
     files, parts_of = [file for file, _ in found], dict(found)
     files = files if keep_order or len(names) == 1 else by_number(without_results(list(set(files))))
     opened = cache(lambda file: open_file(file, parts=parts_of[file]))
+    scans = [file for file in files if format_of(file) == DICOM]
+    if len(scans) > max(1, len(files) / 2) and (len(names) == 1 or (scans == files and not keep_order)):
+        from .readers.scans.dicom_series import open_files
+
+        # Their headers order them, and say which are slices of one volume.
+        files, opened = scans[:1], cache(lambda file: open_files(scans))
     if len(files) > 1:
         files = _without_named(files, opened)
     if len(files) > 1 and len(names) == 1:
@@ -84,7 +91,10 @@ def _without_named(files: list[Path], opened: Callable[[Path], Series]) -> list[
     """The files that no other stands for, as a .pvtu does for its pieces and an .xdmf for its .h5."""
     named: set[Path] = set()
     for file in files:
-        if format_of(file) in (*_TIME_INDEXES, *_SOLVER_RUNS, "vtk.xml") and file.resolve() not in named:
+        if (
+            format_of(file) in (*_TIME_INDEXES, *_SOLVER_RUNS, "vtk.xml", "images.photron")
+            and file.resolve() not in named
+        ):
             named.update(source.resolve() for source in opened(file).sources[1:])
     return [file for file in files if file.resolve() not in named]
 
@@ -92,7 +102,7 @@ def _without_named(files: list[Path], opened: Callable[[Path], Series]) -> list[
 def _one_series(files: list[Path], opened: Callable[[Path], Series]) -> list[Path]:
     """The files of the one series among walls, meshes, notes and logs."""
     runs = [file for file in files if format_of(file) in _SOLVER_RUNS and len(opened(file).steps) > 1]
-    chosen = runs or _commonest_kind(files)
+    chosen = runs or [file for file in files if format_of(file) == _NEK] or _commonest_kind(files)
     if not chosen:
         lone = [file for file in files if file.suffix.lower() not in NOTES] or files
         chosen = runs = lone if len(lone) == 1 else [file for file in lone if len(opened(file).steps) > 1]

@@ -82,7 +82,7 @@ def test_what_is_written_is_read(tmp_path, extension, kind):
     path = write_series(tmp_path / f"flow{extension}", TIMES, mesh_at)
     assert_dye(read(path), [mesh_at(0).n_points] * 3)
     if kind == "box" and extension == ".mat":
-        assert loadmat(path)["velocity"][1, 2, 3, :, 0].tolist() == [2, 1, 3]
+        assert [loadmat(path)[f"velocity_{axis}"][1, 2, 3, 0] for axis in "xyz"] == [2, 1, 3]
     elif kind == "box":
         written = xr.load_dataset(path)
         assert written.velocity.sel(x=2, y=1, z=3, time=0).values.tolist() == [2, 1, 3]

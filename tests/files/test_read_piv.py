@@ -26,7 +26,7 @@ EXPORTS = {
     "DaVis 10": ("B1.csv", "x [mm];y [mm];Velocity u [m/s];Velocity v [m/s]", "{};{};{};{}", "{};{};0;0", 1000),
     "DaVis Tecplot": (
         "B1.dat",
-        'TITLE = "B1"\nVARIABLES = "x [mm]", "y [mm]", "Vx [m/s]", "Vy [m/s]", "isValid"\nZONE T="0", I=5, J=4, F=POINT',
+        'VARIABLES = "x [mm]", "y [mm]", "Vx [m/s]", "Vy [m/s]", "isValid"\nZONE T="0", I=5, J=4, F=POINT',
         "{} {} {} {} 1",
         "{} {} 7 7 0",
         1000,

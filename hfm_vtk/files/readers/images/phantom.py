@@ -72,7 +72,7 @@ def _unpacker(packing: int, bits: int) -> Any:
 
         return unpack_10bit_numpy
     if packing == _PACKED_12:
-        return partial(imagecodecs.packints_decode, dtype="u2", bitspersample=12)
+        return lambda data: imagecodecs.packints_decode(data, "u2", 12)
     return partial(np.frombuffer, dtype="u1" if bits in (8, 24) else "<u2")
 
 

@@ -55,9 +55,8 @@ def open_series(path: Path) -> Series:
     def frame(index: int) -> np.ndarray:
         with as_damage(frames, ValueError):
             data = np.fromfile(frames, "u1", size, offset=index * size)
-            is_packed = bits // channels % 8
-            unpack = partial(imagecodecs.packints_decode, dtype="u2", bitspersample=bits // channels)
-            pixels = unpack(data) if is_packed else data.view(f"<u{bits // channels // 8}")
+            depth = bits // channels
+            pixels = imagecodecs.packints_decode(data, "u2", depth) if depth % 8 else data.view(f"<u{depth // 8}")
             return (pixels >> shift).reshape((height, width, 3) if channels == 3 else (height, width))
 
     loads, times = [partial(frame, k) for k in range(count)], [k * interval for k in range(count)]

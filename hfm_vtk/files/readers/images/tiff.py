@@ -16,7 +16,10 @@ import tifffile
 
 from ....core.errors import InputError
 from .. import Series, as_damage, damaged
-from .picture import MOST_CHANNELS, check_frame_size, series_of_frames
+from ..scans.stack import spacing_of
+from ..scans.tiff_scale import stated_steps
+from ..scans.tiff_volumes import holds_volumes, series_of_volumes
+from .picture import MOST_CHANNELS, check_frame_size, series_of_frames, with_stated
 
 Load = Callable[[], np.ndarray]
 
@@ -41,11 +44,16 @@ def open_series(path: Path) -> Series:
         stacks = [stack for stack in tiff.series if not stack.keyframe.is_reduced] or tiff.series
         if stacks[0].kind == "ome" and len(stacks) > 1 and _outer_axes(path, stacks[0])[0].strip("C"):
             raise InputError(f"{path} holds {len(stacks)} separate series, such as stage positions. Export one.")
+        steps, axes = stated_steps(tiff), _outer_axes(path, stacks[0])[0]
+        if len(stacks) == 1 and holds_volumes(path, axes, steps):
+            return series_of_volumes(path, stacks[0], axes, _planes(path, tiff, stacks[0]), steps)
         frames = [frame for stack in stacks for frame in _frames(path, tiff, stack)]
         interval = (tiff.imagej_metadata or {}).get("finterval")
         colour = stacks[0].keyframe.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
         colour = colour and "C" not in _outer_axes(path, stacks[0])[0]
-        return series_of_frames(path, frames, colour, 1 / interval if interval else None)
+        return with_stated(
+            series_of_frames(path, frames, colour, 1 / interval if interval else None), spacing=spacing_of(steps)
+        )
 
 
 def _check_complete(path: Path, tiff: Any) -> None:
@@ -85,7 +93,7 @@ def _frames(path: Path, tiff: Any, stack: Any) -> list[Load]:
     if len(axes.replace("C", "")) > 1 or page.imagedepth > 1:
         raise InputError(
             f"{path} has the axes {stack.axes}, shaped {stack.shape}: more than one plane at each time. "
-            "Export one plane, or save the volumes as HDF5 with the coordinates x, y and z."
+            "Export one plane, or save the volumes as an ImageJ hyperstack or as OME-TIFF."
         )
     index = np.arange(len(planes)).reshape(shape)
     groups = (

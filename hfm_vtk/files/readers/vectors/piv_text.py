@@ -16,7 +16,7 @@ from ..arrays.table import read_under
 from . import head_of
 from .units import speed_factor
 
-_NAME_AND_UNIT = re.compile(r"(?:velocity |v(?=[xyz]))?(.*?)(?:\s*[[(](.*)[\])]|(?<=^\w) (\S+))?", re.I)
+_NAME_AND_UNIT = re.compile(r"(?:velocity |v(?=[xyz]))?(.*?)(?:\s*[(\[](.*)[\])]|(?<=^\w) (\S+))?", re.I)
 _IS_MEASURED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "vector type": lambda kind: (kind == 1) | (kind == 3),  # PIVlab: 0 is masked, 2 filled in, 3 a second peak.
     "chc": lambda choice: choice > 0,  # TSI
