@@ -48,10 +48,11 @@ def times_and_others(arrays: Mapping[str, Any]) -> tuple[np.ndarray | None, dict
     time_name = find_time(arrays)
     places = _places_of_dimensions(arrays, time_name)
     for name, array in arrays.items():
-        if dims := getattr(array, "dims", ()):
-            arrays[name] = _Turned(
-                array, sorted(range(len(dims)), key=[places.get(dim, math.inf) for dim in dims].__getitem__)
-            )
+        own = [places.get(dim, math.inf) for dim in getattr(array, "dims", ())]
+        if min(own, default=math.inf) < math.inf:
+            # Where no axis is named as the time, one that leads without a meaning stays in front.
+            own[0] = 0 if own[0] == math.inf and 0 not in own else own[0]
+            arrays[name] = _Turned(array, sorted(range(len(own)), key=own.__getitem__))
     stored = None if time_name is None else np.ravel(with_nan(arrays.pop(time_name)[...]))
     return stored, {name: array for name, array in arrays.items() if array.dtype.kind in "fiub"}
 
@@ -108,7 +109,7 @@ def with_time_first(arrays: Mapping[str, Any], stored: np.ndarray | None) -> dic
     turned = {
         name: _Turned(array, np.roll(range(len(array.shape)), 1).tolist())
         for name, array in arrays.items()
-        if array.shape[-1:] == (count,) and len(array.shape) >= min(most, 3) and not isinstance(array, _Turned)
+        if array.shape[-1:] == (count,) and len(array.shape) >= min(most, 3)
     }
     return {**arrays, **turned}
 

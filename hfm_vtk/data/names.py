@@ -84,12 +84,12 @@ class ArrayChoice:
     """Chooses the concentration at the first step, and holds every later step to it."""
 
     def __init__(self, wanted: str | None = None) -> None:
-        self._wanted = wanted
+        self.wanted = wanted
         self.name: str | None = None
 
     def among(self, components: Mapping[str, int], label: str) -> str:
         if self.name is None:
-            self.name = choose_array(components, self._wanted, label)
+            self.name = choose_array(components, self.wanted, label)
         elif components.get(self.name) != 1:
             raise InputError(
                 f"{label} lacks the scalar array {self.name!r} that earlier steps have, so it may be incomplete. "

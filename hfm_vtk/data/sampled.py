@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,6 +76,13 @@ class Sampled:
         records = [records[step] for step in compress(order, filled)]
         check_values(records, array, name, steady)
         return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name), left_out)
+
+    def leaving_out(self, phrases: Sequence[str], sources: Sequence[Path]) -> Sampled:
+        """With further phrases, and without the sources' folder: it may be a patient's name, and a model keeps them."""
+        parents = [file.parent.parts for file in sources]
+        folder = Path(*(own[0] for own in takewhile(lambda own: len(set(own)) == 1, zip(*parents))))
+        prefix = f"{folder}{os.sep}" if folder.name else ""
+        return replace(self, left_out=tuple(phrase.replace(prefix, "") for phrase in (*phrases, *self.left_out)))
 
     @cached_property
     def counts(self) -> np.ndarray:

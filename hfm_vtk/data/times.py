@@ -33,8 +33,7 @@ class Clock:
 
     def __post_init__(self) -> None:
         for name in ("dt", "t0"):
-            if isinstance(getattr(self, name), (np.timedelta64, datetime.timedelta)):
-                object.__setattr__(self, name, as_time(getattr(self, name)))
+            object.__setattr__(self, name, durations_as_seconds(getattr(self, name)))
         if self.dt is not None and not (isinstance(self.dt, Real) and 0 < self.dt < math.inf):
             raise InputError(f"dt is {self.dt!r}. Give the time between snapshots as a positive number.")
         if self.t0 is not None and not (isinstance(self.t0, Real) and math.isfinite(self.t0)):
@@ -142,6 +141,15 @@ def as_seconds(times: Any) -> np.ndarray:
     except (TypeError, ValueError):
         pass
     raise InputError(f"The times are of the type {given.dtype}. Give numbers, timedelta64 or datetime64.")
+
+
+def durations_as_seconds(given: Any) -> Any:
+    """One time or several. NumPy would take a duration for a count of its own unit. Anything else stays as it is."""
+    if isinstance(given, (list, tuple)):
+        return type(given)(map(durations_as_seconds, given))
+    if isinstance(given, (np.timedelta64, datetime.timedelta)):
+        return as_time(given)
+    return as_seconds(given) if isinstance(given, np.ndarray) and given.dtype.kind == "m" else given
 
 
 def uneven_at(stamps: Sequence[float], tick: float = 0) -> int | None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..core.errors import InputError
 from ..data.known import KnownVelocity
 from ..data.snapshots import Snapshots
+from ..data.times import durations_as_seconds
 from ..geometry.cuts import box_of, shape_within, shape_within_bounds, time_range_in
 from ..geometry.frame import SPACE
 from ..geometry.region import Region, Shape
@@ -40,7 +41,7 @@ def with_conditions(
         raise InputError("--velocity-array names an array of the measured velocity. Give its file with --velocity.")
     snapshots = replace(snapshots, steady=True) if steady else snapshots
     if time_range is not None:
-        snapshots = snapshots.between(*time_range_in(time_range))
+        snapshots = snapshots.between(*time_range_in(durations_as_seconds(time_range)))
     if region is not None:
         shape, label, sources = _read_cut(region, snapshots.region)
         snapshots = _knowing(snapshots.within(shape, label), [], sources)

@@ -11,9 +11,12 @@ from functools import cache
 from pathlib import Path
 
 from ..core.errors import InputError
-from .numbering import by_number, patterns
-from .own_results import NOTES, without_results
+from ..data.missing import items_left_out
+from .numbering import by_number, patterns, recordings
+from .own_results import NOTES, is_result, without_results
 from .readers import SURFACES, Series, format_of, open_file
+from .readers.contents import is_table, not_read
+from .readers.images.picture import Picture
 
 _TIME_INDEXES = ("vtk.pvd", "vtk.file_series")
 _SOLVER_RUNS = ("solvers.xdmf", "solvers.exodus", "solvers.ensight", "solvers.openfoam")
@@ -23,7 +26,8 @@ _WILDCARD = re.compile(r"[*?[]")
 
 def open_paths(names: Sequence[str | os.PathLike[str]], keep_order: bool = False) -> Series:
     """The steps of the named files, in the order of the numbers in their names or else as they are given."""
-    found = [(file, parts) for path, parts in map(_split_parts, names) for file in by_number(_expand(path))]
+    named = [(path, _listed(path), parts) for path, parts in map(_split_parts, names)]
+    found = [(file, parts) for path, listed, parts in named for file in by_number(_chosen(path, listed))]
     files, parts_of = [file for file, _ in found], dict(found)
     files = files if keep_order or len(names) == 1 else by_number(without_results(list(set(files))))
     opened = cache(lambda file: open_file(file, parts=parts_of[file]))
@@ -31,10 +35,36 @@ def open_paths(names: Sequence[str | os.PathLike[str]], keep_order: bool = False
         files = _without_named(files, opened)
     if len(files) > 1 and len(names) == 1:
         files = _one_series(files, opened)
-    if len(files) == 1:
-        return opened(files[0])
-    steps = [step for file in files for step in opened(file).steps]
-    return Series(steps, [source for file in files for source in opened(file).sources])
+        if named[0][0].is_dir():
+            _check_one_recording(files, opened)
+    series = _joined([opened(file) for file in files])
+    if len(files) == 1 and format_of(files[0]) in ("vtk.xml", "vtk.legacy"):
+        from .readers.vtk.array_per_time import split_by_time
+
+        series = split_by_time(files[0], series)
+    listed = [file for path, own, _ in named for file in ([path] if own is None else own)]
+    return series._replace(left_out=[*series.left_out, *_unused(listed, [*files, *series.sources])])
+
+
+def _joined(parts: Sequence[Series]) -> Series:
+    if len(parts) == 1:
+        return parts[0]
+    steps, sources = [step for own in parts for step in own.steps], [file for own in parts for file in own.sources]
+    return Series(steps, sources, left_out=list(dict.fromkeys(phrase for own in parts for phrase in own.left_out)))
+
+
+def _unused(listed: Sequence[Path], used: Sequence[Path]) -> list[str]:
+    """Files that are no data are only counted: their names may be private, and a model keeps these words."""
+    unused = set(listed).difference(used)
+    resolved = {file.resolve() for file in used} if unused else set()
+    files = sorted(file for file in unused if file.resolve() not in resolved)
+    data, others = [file for file in files if format_of(file)], [file for file in files if not format_of(file)]
+    kinds = Counter(file.suffix.lower() if file.suffix[1:2].isalpha() else "no extension" for file in others)
+    return [
+        *items_left_out([file.name for file in data if is_result(file)], "hfm-vtk's own results"),
+        *items_left_out([file.name for file in data if not is_result(file)], "not part of the series"),
+        *items_left_out([f"{n} file{'s' * (n > 1)} with {kind}" for kind, n in kinds.items()], "no supported format"),
+    ]
 
 
 def _split_parts(name: str | os.PathLike[str]) -> tuple[Path, list[str]]:
@@ -46,21 +76,32 @@ def _split_parts(name: str | os.PathLike[str]) -> tuple[Path, list[str]]:
     return Path(text), []
 
 
-def _expand(path: Path) -> list[Path]:
+def _listed(path: Path) -> list[Path] | None:
+    """The files of a folder or a pattern, without hidden ones. None for a path that stands for itself."""
     if path.is_dir() and not format_of(path):
         try:
-            files = _data_files(list(path.iterdir()))
+            found = list(path.iterdir())
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-        if not files:
-            raise InputError(f"{path} holds no file in a supported format. Give the folder that holds the snapshots.")
-        return files
-    if path.exists() or not _WILDCARD.search(str(path)):
+        if all(own.is_dir() for own in found):  # OpenFOAM samples into a folder for each time.
+            found = list(path.glob("[0-9]*/*"))
+    elif path.exists() or not _WILDCARD.search(str(path)):
+        return None
+    else:
+        found = _matches(path)
+    return [file for file in found if not file.is_dir() and not file.name.startswith(".")]
+
+
+def _chosen(path: Path, listed: list[Path] | None) -> list[Path]:
+    if listed is None:
         return [path]
-    files = _data_files(_matches(path))
-    if not files:
-        raise InputError(f"No file in a supported format matches {path}. Check the pattern.")
-    return files
+    if files := _data_files(listed):
+        return files
+    for message in filter(None, map(not_read, sorted(listed))):
+        raise InputError(f"{path} holds no file in a supported format. {message}")
+    if path.is_dir():
+        raise InputError(f"{path} holds no file in a supported format. Give the folder that holds the snapshots.")
+    raise InputError(f"No file in a supported format matches {path}. Check the pattern.")
 
 
 def _matches(path: Path) -> list[Path]:
@@ -73,8 +114,10 @@ def _matches(path: Path) -> list[Path]:
 
 
 def _data_files(paths: list[Path]) -> list[Path]:
-    """The files that are data, without hidden files and our results; only the indexes of times if there are any."""
-    known = [path for path in paths if not path.is_dir() and format_of(path) and not path.name.startswith(".")]
+    """The files that are data, without our results; only the indexes of times if there are any."""
+    known = [path for path in paths if format_of(path)]
+    if all(path.suffix.lower() in NOTES for path in known) and not _numbered(known):
+        known = [path for path in paths if not format_of(path) and is_table(path)] or known
     known = without_results(known)
     indexes = [path for path in known if format_of(path) in _TIME_INDEXES]
     return indexes or [path for path in known if path.suffix.lower() not in SURFACES] or known
@@ -104,13 +147,24 @@ def _one_series(files: list[Path], opened: Callable[[Path], Series]) -> list[Pat
     return chosen
 
 
+def _check_one_recording(files: list[Path], opened: Callable[[Path], Series]) -> None:
+    """Stacks in a folder whose names do not number them may be parts of one recording, or a recording and its dark."""
+    stacks = [file for file in files if len(steps := opened(file).steps) > 1 and isinstance(steps[0].load, Picture)]
+    if len(recordings(stacks)) == len(stacks) > 1:
+        raise InputError(
+            f"{files[0].parent} holds more than one series ({', '.join(file.name for file in stacks[:6])}). "
+            "Name one file, or list them all if they follow each other."
+        )
+
+
 def _commonest_kind(files: list[Path]) -> list[Path]:
     """The files of the one extension that is used more than once. Meshes go before pictures and tables of them."""
-    counts = Counter(file.suffix.lower() for file in files)
-    common = [file for file in files if counts[file.suffix.lower()] > 1]
+    kinds = {file: file.suffix.lower().strip(".0123456789") and file.suffix.lower() for file in files}  # .0010 is none.
+    counts = Counter(kinds.values())
+    common = [file for file in files if counts[kinds[file]] > 1]
     common = [file for file in common if file.suffix.lower() not in NOTES] or _numbered(common)
     common = [file for file in common if format_of(file) in _VTK_FILES + _SOLVER_RUNS] or common
-    return common if len({file.suffix.lower() for file in common}) == 1 else []
+    return common if len({kinds[file] for file in common}) == 1 else []
 
 
 def _numbered(files: list[Path]) -> list[Path]:

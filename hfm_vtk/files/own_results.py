@@ -18,19 +18,19 @@ _FIRST_PIECE = re.compile(rb'file="([^"]+_steps/[^"]+)"')
 
 def without_results(files: list[Path]) -> list[Path]:
     """Results are input only where they are named, or where there is no other data."""
-    others = [file for file in files if not _is_result(file)]
+    others = [file for file in files if not is_result(file)]
     data = [file for file in others if file.suffix.lower() not in (*NOTES, *SURFACES)]
     only_a_plot = len(data) == 1 and format_of(data[0]) == "images.image"
     return others if data and not only_a_plot else files
 
 
-def _is_result(file: Path) -> bool:
+def is_result(file: Path) -> bool:
     suffix = file.suffix.lower()
     if suffix == ".pvd":
         piece = _FIRST_PIECE.search(_bytes_of(file, 0, 2000))
         return piece is not None and MARK.encode() in _bytes_of(file.parent / os.fsdecode(piece[1]), 0, 200)
     if suffix in (".xdmf", ".xmf"):
-        return _is_result(file.with_name(f"{file.name}.h5"))
+        return is_result(file.with_name(f"{file.name}.h5"))
     if suffix == ".csv":
         return bool(_TABLE_HEADER.match(_bytes_of(file, 0, 10_000)))
     if suffix == ".npz":

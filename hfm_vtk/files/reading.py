@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from ..data.times import Clock, as_seconds
 from .camera import Camera
 from .changes import Watch
 from .conditions import with_conditions
-from .numbering import check_one_whole_run
+from .numbering import check_none_lost, check_one_run, times_in_names
 from .readers import Step
 from .readers.arrays.named import naming_columns
 from .sources import open_source
@@ -139,19 +139,25 @@ def read(
         return with_conditions(snapshots, velocity=velocity, **conditions)
     with naming_columns(columns):
         series, name = open_source(source, keep_order=times is not None)
-    series = camera.develop(series, name, timed=dt is not None or times is not None or steady, evenly=dt is not None)
+    files = {str(file): file for file in series.sources}
+    bare = [files[step.label] for step in series.steps if step.time is None and step.label in files]
+    named = {} if dt is not None else {str(file): time for file, time in times_in_names(bare).items()}
+    timed = dt is not None or times is not None or steady or bool(named)
+    series = camera.develop(
+        series, name, timed, evenly=dt is not None, listed=times is not None or (steady and dt is None)
+    )
     choice = ArrayChoice(array)
     steps = series.narrowed(choice) if series.narrowed else series.steps
     steps = steps if times is None else _retimed(steps, times, clock)
-    if dt is not None:
-        files = {str(source): source for source in series.sources}
-        check_one_whole_run([files[step.label] for step in steps if step.time is None and step.label in files])
-    sampler = _Sampler(steps, choice, Watch(series.sources))
+    if dt is not None and not series.outline_of:  # A camera has checked its own files.
+        check_one_run(bare)
+        check_none_lost(bare)
+    sampler = _Sampler(steps, choice, Watch(series.sources), named)
     stored, steady = series.region, bool(steady or (series.region and series.region.steady))
     labels, frame = [step.label for step in steps], stored.frame if stored else None
     samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame, [step.time for step in steps])
     # A packed cloud already says why it has gaps.
-    samples = replace(samples, left_out=(*series.left_out, *(() if stored else samples.left_out)))
+    samples = (replace(samples, left_out=()) if stored else samples).leaving_out(series.left_out, series.sources)
     snapshots = Snapshots(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,
@@ -185,8 +191,9 @@ def _retimed(steps: Sequence[Step], times: Any, clock: Clock) -> list[Step]:
 class _Sampler:
     """Loads steps, and hands each to the rules for its kind."""
 
-    def __init__(self, steps: Sequence[Step], choice: ArrayChoice, watch: Watch) -> None:
-        self._steps, self._watch = steps, watch
+    def __init__(self, steps: Sequence[Step], choice: ArrayChoice, watch: Watch, named: Mapping[str, float]) -> None:
+        """`named` are the times in the files' names, for those that store none."""
+        self._steps, self._watch, self._named = steps, watch, named
         self.choice = choice
         self._clouds = CloudSampler(choice)
 
@@ -203,6 +210,7 @@ class _Sampler:
         label, _, time = self._steps[index]
         samples = self._clouds(data, label) if isinstance(data, Cloud) else self._meshes(data, label)
         self._watch.require_same(index, samples, label)
+        time = self._named.get(label) if time is None and samples.time is None else time
         return samples if time is None else samples._replace(time=time)
 
     def mesh(self, index: int) -> Any:

@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..data.snapshots import Snapshots
 from ..files.changes import Watch
 from ..files.conditions import with_conditions
+from ..files.reading import read
 from ..model.model import Model
 from ..model.pressure import PressureScale, positive
 from ..physics.effects import PARAMETERS
@@ -31,7 +32,7 @@ class FailedFit(UserWarning):
 
 
 def fit(
-    snapshots: Snapshots,
+    snapshots: Any = None,
     viscosity: float | None = None,
     diffusivity: float | None = None,
     *,
@@ -52,6 +53,7 @@ def fit(
 ) -> Model:
     """Infer velocity and pressure from snapshots of concentration.
 
+    `snapshots` may also be whatever `read` takes, such as a path or an array of frames, with its keywords.
     The viscosity is kinematic. It and the diffusivity are in the snapshots' units, and are inferred if left out.
     `others` are `wall`, `slip_wall`, `velocity`, `velocity_array`, `region`, `time_range` and `steady`, as for `read`,
     and the parameters of any further physics, by the names of their options.
@@ -66,9 +68,7 @@ def fit(
         "diffusivity": diffusivity,
     }
     settings = Settings.of(**physics, seconds=seconds, steps=steps, seed=seed, device=device)
-    if not isinstance(snapshots, Snapshots):
-        raise InputError(f"fit takes snapshots, not a {type(snapshots).__name__}. Get them from hfm_vtk.read.")
-    snapshots = with_conditions(snapshots, **others)
+    snapshots = (with_conditions if isinstance(snapshots, Snapshots) else read)(snapshots, **others)
     PressureScale(density, pressure_reference).check(snapshots.region)
     start = None if start is None else as_model(start)
     checkpoint = None if checkpoint is None else Path(checkpoint)

@@ -113,6 +113,19 @@ def points_in(dataset: Any, cells: np.ndarray) -> np.ndarray:
     return used
 
 
+def cell_values(dataset: Any, at_points: np.ndarray) -> np.ndarray | None:
+    """The value of each cell, if every cell has points of its own and one value at them all."""
+    if sum(cells.GetNumberOfConnectivityIds() for cells in _cell_arrays(dataset)) != len(at_points):
+        return None
+    if dataset.GetNumberOfCells() < 2 or not is_well_formed(dataset) or top_dimension(dataset) < 2:
+        return None
+    sizes, nodes = _cell_nodes(dataset)
+    if not sizes.all() or np.bincount(nodes).max() > 1:
+        return None
+    values = at_points[nodes[np.cumsum(sizes) - 1]]
+    return values if np.array_equal(np.repeat(values, sizes), at_points[nodes], equal_nan=True) else None
+
+
 def probe_cells(dataset: Any, cells: np.ndarray) -> list[np.ndarray]:
     """The corners of a seeded few of the marked cells."""
     marked = np.flatnonzero(cells)

@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from ..core.errors import InputError
 from ..data.layout import Samples
+from ..data.missing import flag_reason, flagged, is_flag
 from ..data.names import ArrayChoice
 from ..data.times import as_time
-from .cells import is_well_formed, top_dimension
+from .cells import cell_values, is_well_formed, top_dimension
 from .mesh_layout import MeshLayout
 from .parts import Part
-from .sampling import leaves
+from .sampling import leaves, shallow_copy
 
 _MAX_POINTS = 2_000_000_000
 
@@ -37,10 +38,15 @@ class MeshSampler:
         name = self._choice.among(components, label)
         holders = [part for part in datasets if part.GetCellData().HasArray(name) or part.GetPointData().HasArray(name)]
         self._check_holders(len(datasets) - len(holders), name, label)
+        holders = [_with_cell_values(part, name, label) for part in holders]
         sited = [(part, bool(part.GetCellData().HasArray(name))) for part in holders]
         layout = self._layout = self._layout_of(sited, label)
         arrays = [_values(part, at_cells, name, label) for part, at_cells in sited]
-        return Samples(layout, layout.values(arrays, label), stored_time(mesh))
+        invalid = None
+        if flags := [own for own, count in components.items() if count == 1 and own != name and is_flag(own)]:
+            marks = [_flagged(part, at_cells, flags, label) for part, at_cells in sited]
+            invalid = flag_reason(flags), layout.values(marks, label) > 0
+        return Samples(layout, layout.values(arrays, label), stored_time(mesh), invalid)
 
     def _layout_of(self, sited: list[tuple[Any, bool]], label: str) -> MeshLayout:
         earlier = self._layout.parts if self._layout else []
@@ -96,6 +102,28 @@ def _interior(mesh: Any) -> list[Any]:
     dimensions = [top_dimension(dataset) for dataset in datasets]
     top = max(dimensions)
     return [dataset for dataset, dimension in zip(datasets, dimensions) if dimension == top]
+
+
+def _with_cell_values(dataset: Any, name: str, label: str) -> Any:
+    """Firedrake and others write a field that is constant in each cell as point data, on corners of its own."""
+    if dataset.GetCellData().HasArray(name):
+        return dataset
+    values = cell_values(dataset, _values(dataset, False, name, label))
+    if values is None:
+        return dataset
+    dataset, array = shallow_copy(dataset), numpy_to_vtk(values, deep=True)
+    array.SetName(name)
+    dataset.GetCellData().AddArray(array)
+    return dataset
+
+
+def _flagged(dataset: Any, at_cells: bool, flags: list[str], label: str) -> np.ndarray:
+    """Which of the concentration's values the flags at the same sites turn down."""
+    data = dataset.GetCellData() if at_cells else dataset.GetPointData()
+    marks = np.zeros(dataset.GetNumberOfCells() if at_cells else dataset.GetNumberOfPoints(), bool)
+    for name in filter(data.HasArray, flags):
+        marks |= flagged(name, _values(dataset, at_cells, name, label))
+    return marks
 
 
 def _values(dataset: Any, at_cells: bool, name: str, label: str) -> np.ndarray:

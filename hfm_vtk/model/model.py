@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..data.missing import with_nan
+from ..data.times import durations_as_seconds
 from ..data.views import View, views_from_arrays, views_to_arrays
 from ..geometry.region import Region
 from ..physics.effects import FURTHER_FIELDS, PARAMETERS
@@ -280,7 +282,7 @@ def _window(arrays: dict[str, np.ndarray]) -> Window | Mosaic:
 
 def _checked_points(points: Any) -> np.ndarray:
     try:
-        points = np.asarray(points, np.float64)
+        points = np.asarray(with_nan(points), np.float64)
     except (TypeError, ValueError) as error:
         raise InputError("predict takes an (n, 3) array of numbers. For a mesh, use model.sample.") from error
     if points.ndim != 2 or points.shape[1] != 3:
@@ -289,6 +291,7 @@ def _checked_points(points: Any) -> np.ndarray:
 
 
 def _checked_time(time: Any) -> float:
+    time = durations_as_seconds(time)
     if not isinstance(np.asarray(time)[()], Real):
         raise InputError(f"The time is {time!r:.40}. Give one number, in the units of the snapshots.")
     return float(time)

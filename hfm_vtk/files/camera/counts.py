@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...data.missing import blanked, no_data_marks
-from ...data.saturation import saturated
+from .saturation import saturated
 from .stills import Still
 
 _COLOURS = {"red": 0, "r": 0, "green": 1, "g": 1, "blue": 2, "b": 2}
@@ -47,6 +47,8 @@ class Sensor(NamedTuple):
         (pixels, _), *others = islice(mask.frames(self.shape), 2)
         self._check_shape(pixels, mask.label)
         level = np.nan_to_num(np.ma.filled(pixels if pixels.ndim == 2 else pixels[..., :3].max(axis=2), 0))
+        if mask.white_is_zero:
+            level = (level.max() or 1) - level.astype(np.float32)
         if others or not level.max() > 0:
             raise InputError(f"{mask.label} must be one image, white where there is fluid and black elsewhere.")
         return np.asarray(level.astype(np.float32) / np.float32(level.max()))

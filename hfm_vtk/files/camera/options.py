@@ -17,8 +17,8 @@ from .counts import Sensor, may_have_holes
 from .outline import outline_mesh
 from .placement import Placement
 from .signal import Signal
-from .stamps import with_usable_stamps
-from .stills import Still, pictures_in, without_stills
+from .stamps import check_files, with_usable_stamps
+from .stills import Still, pictures_in, with_small_stacks_split, without_stills
 
 _POSITIVE = {
     "pixel_size": "the distance between pixels as a positive number",
@@ -58,12 +58,18 @@ class Camera:
         return [field.name for field in fields(self) if getattr(self, field.name) is not field.default]
 
     def develop(
-        self, series: Series, name: str, timed: bool = True, as_dye: bool = True, evenly: bool = False
+        self,
+        series: Series,
+        name: str,
+        timed: bool = True,
+        as_dye: bool = True,
+        evenly: bool = False,
+        listed: bool = False,
     ) -> Series:
         """Frames as steps on a grid; any other series as it is.
 
         `timed` says that no times are needed of it. Unless they are taken `as_dye`, frames may be mostly saturated.
-        `evenly` says that a `dt` will time them.
+        `evenly` says that a `dt` will time them, and `listed` that each is given its own time.
         """
         if not any(isinstance(step.load, Picture) for step in series.steps):
             if given := self.given():
@@ -76,7 +82,10 @@ class Camera:
         background, flat_field = Still(self.background, "background"), Still(self.flat_field, "flat field")
         mask, calibration = Still(self.mask, "mask"), Still(self.calibration, "calibration", may_be_table=True)
         stills = [file for still in (background, flat_field, mask, calibration) for file in still.sources]
-        frames = with_usable_stamps(without_stills(frames, stills, name), evenly)
+        frames, strays = without_stills(with_small_stacks_split(frames), stills, name)
+        if as_dye and not listed and (timed or frames[0].load.stamped):
+            check_files(frames, evenly)
+        frames = with_usable_stamps(frames, evenly)
         self._check_scales(frames[0], name, timed)
 
         first = frames[0].load.first_layer()
@@ -106,7 +115,7 @@ class Camera:
             black_level=signal.black_level,
             from_camera=True,
             outline_of=outline,
-            left_out=series.left_out,
+            left_out=[*series.left_out, *strays],
         )
 
     def _placement(self, sensor: Sensor, calibration: Still, label: str) -> Placement:

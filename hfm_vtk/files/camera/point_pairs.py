@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
+from ...data.missing import with_nan
 from ...data.names import axis_of, listed, plain
 from ..readers.arrays.table import read_columns
 
@@ -27,8 +28,8 @@ def pairs_in_memory(source: Any) -> np.ndarray | None:
     if isinstance(source, (str, os.PathLike)):
         return None
     if hasattr(source, "keys"):
-        return _picked({str(name): np.asarray(source[name]) for name in source}, "The calibration")
-    pairs = np.asarray(source)
+        return _picked({str(name): with_nan(source[name]) for name in source}, "The calibration")
+    pairs = with_nan(source)
     if pairs.dtype.kind not in "buif" or pairs.ndim < 2:
         raise InputError(f"The calibration is {source!r:.40}. Give a file, a picture, or rows of column, row, x, y.")
     return pairs.astype(float) if pairs.shape[1:] == (4,) else None

@@ -1,4 +1,4 @@
-"""The times that a camera stamped on its frames, and whether an even `dt` agrees with them."""
+"""What the stamps and the file names of frames say of their times, and whether an even `dt` agrees."""
 
 from __future__ import annotations
 
@@ -7,6 +7,16 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...data.times import uneven_at
+from ..numbering import check_none_lost, check_one_run
+
+
+def check_files(frames: list[Any], evenly: bool) -> None:
+    """That the files are one recording, and if a `dt` is to time them `evenly`, all of it."""
+    files = [step.load.path for step in frames if step.time is None or step.load.stamped]
+    distinct = list(dict.fromkeys(files))
+    check_one_run(distinct, are_stacks=len(distinct) < len(files))
+    if evenly:
+        check_none_lost(distinct, are_frames=len(distinct) == len(files))
 
 
 def with_usable_stamps(frames: list[Any], evenly: bool) -> list[Any]:

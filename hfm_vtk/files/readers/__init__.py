@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...core.errors import InputError
+from .contents import is_table, not_read
 
 if TYPE_CHECKING:
     from ...data.known import KnownVelocity
@@ -102,6 +103,10 @@ def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = (
     module = format_of(path)
     if not (path.is_file() or (path.is_dir() and module)):
         raise _missing(path, named_by) if named_by else InputError(f"{path} does not exist. Check the path.")
+    if module is None and not is_table(path) and (message := not_read(path)):
+        raise InputError(message)
+    if module is None and is_table(path, headed=False):
+        module = "solvers.tecplot"  # which passes on plain tables
     if module is None:
         raise InputError(f"{path} is not in a supported format. Give one of {' '.join(FORMATS)}.")
     reader = import_module(f".{module}", __name__)
@@ -110,6 +115,10 @@ def open_file(path: Path, named_by: Path | None = None, parts: Sequence[str] = (
             return reader.open_series(path, parts)
         series = reader.open_series(path)
         return _with_parts(series, parts) if parts else series
+    except InputError as error:
+        if message := not_read(path, by_name=False):  # under the extension of another format
+            raise InputError(message) from error
+        raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check its permissions.") from error
     except RecursionError:

@@ -35,6 +35,7 @@ def read_views(
         if options.get(name) is not None:
             raise InputError(f"The projections in {path} set the scale. Leave out --{name.replace('_', '-')}.")
     cameras, films, sources = [], [], [path]
+    left_out: list[str] = []
     for number, entry in enumerate(_entries(path), 1):
         cameras.append(geometry_of(entry, path.parent, f"View {number} of {path}"))
         own = {**options, **{name: _named(path, entry[name]) for name in _STILLS if entry.get(name) is not None}}
@@ -46,12 +47,14 @@ def read_views(
             flat = read(_named(path, entry["frames"]), **{**own, "pixel_size": 1, "binning": None})
             films.append(film_of(flat, own["dark_dye"], own["binning"]))
             sources += flat.sources
+            left_out += [f"{phrase} in view {number}" for phrase in flat.samples.left_out]
     bounds = _seen_by_all([camera.projection for camera in cameras], films, path) if bounds is None else bounds
     region, files = read_region_in_space(bounds)
     axis = axis_of_region(region) if axisymmetric else None
     views = [view_of(film, camera.projection, region, camera.undistort) for film, camera in zip(films, cameras)]
     snapshots = snapshots_of_views(views, region, str(path), axis, options["steady"], all(own.timed for own in films))
-    return without_swirl(replace(snapshots, sources=(*sources, *files)))
+    samples = replace(snapshots.samples, left_out=tuple(left_out))
+    return without_swirl(replace(snapshots, samples=samples, sources=(*sources, *files)))
 
 
 def _entries(path: Path) -> list[dict[str, Any]]:

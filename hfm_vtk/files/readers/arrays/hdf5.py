@@ -24,10 +24,12 @@ _MEANS_STEP = re.compile(r"(.*/)?(t|time|(time)?step|frame|image|img|snapshot|)"
 
 def open_series(path: Path) -> Series:
     with opened(path) as file:
-        if "VTKHDF" in list(file):
-            from ..vtk import hdf
+        is_vtk = "VTKHDF" in list(file)
+    if is_vtk:
+        from ..vtk import hdf
 
-            return hdf.open_series(path)
+        return hdf.open_series(path)
+    with opened(path) as file:
         arrays = datasets(path, file)
         shared, numbered = _split_by_step(arrays)
         if not numbered:

@@ -78,14 +78,19 @@ def _dimensions(dataset: h5py.Dataset) -> tuple[str, ...]:
         return (_scale_name(dataset),) if dataset.ndim == 1 else ()
     if "DIMENSION_LIST" not in dataset.attrs and "DIMENSION_LABELS" not in dataset.attrs:
         return ()
-    return tuple(axis.label or (_scale_name(axis[0]) if len(axis) else "") for axis in dataset.dims)
+    names = [(_scale_name(axis[0]) if len(axis) else "", axis.label) for axis in dataset.dims]
+    return tuple(scale if _has_meaning(scale) else label or scale for scale, label in names)
+
+
+def _has_meaning(name: str) -> bool:
+    return bool(axis_of(name) or time_names([name]))
 
 
 def _scale_name(scale: h5py.Dataset) -> str:
     """Dedalus stores the scale x as x_hash_3fa9, or as x/1.0."""
     name = scale.attrs.get("NAME", b"")
     name = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
-    return name if axis_of(name) or time_names([name]) else str(scale.name).rpartition("/")[2]
+    return name if _has_meaning(name) else str(scale.name).rpartition("/")[2]
 
 
 def datasets(path: Path, file: h5py.File, reverse: bool = False) -> dict[str, Dataset]:

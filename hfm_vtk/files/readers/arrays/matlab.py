@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import struct
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from scipy.io import matlab
 
 from .. import Series, as_damage, check_claim
+from .matlab_containers import with_contents
 from .named import series_of_arrays
 from .stored_array import StoredArray
 
@@ -31,10 +33,25 @@ def open_series(path: Path) -> Series:
 
 def _in_hdf5(path: Path) -> dict[str, Any]:
     """Version 7.3, which SciPy does not read."""
-    from .hdf5_arrays import by_short_names, datasets, opened
+    import h5py
+
+    from .hdf5_arrays import Dataset, by_short_names, datasets, opened
+
+    lists = {}
+
+    def visit(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset) and h5py.check_ref_dtype(item.dtype) and not name.startswith("#"):
+            members = [file[reference] for reference in item[...].flat]
+            if all(getattr(own, "dtype", item.dtype).kind in "fiub" and _is_number(own.attrs) for own in members):
+                lists[name.rpartition("/")[2]] = [Dataset(path, own, reverse=True) for own in members]
 
     with opened(path) as file:
-        return by_short_names(datasets(path, file, reverse=True))
+        file.visititems(visit)
+        return with_contents(by_short_names(datasets(path, file, reverse=True)), lists)
+
+
+def _is_number(attributes: Any) -> bool:
+    return np.bytes_(attributes.get("MATLAB_class", "double")).decode() in _NUMERIC and "MATLAB_empty" not in attributes
 
 
 def _check_length(path: Path) -> None:
@@ -48,10 +65,23 @@ def _check_length(path: Path) -> None:
 
 def _variables(path: Path) -> dict[str, Any]:
     with as_damage(path, *_ERRORS):
-        listed = [(name, shape) for name, shape, kind in matlab.whosmat(path) if kind in _NUMERIC and all(shape)]
-    for _, shape in listed:
-        check_claim(path, math.prod(shape), compressed=True)
-    return {name: _Variable(path, name, shape) for name, shape in listed}
+        listed = [entry for entry in matlab.whosmat(path) if all(entry[1])]
+        for _, shape, _ in listed:
+            check_claim(path, math.prod(shape), compressed=True)
+        arrays = {name: _Variable(path, name, shape) for name, shape, kind in listed if kind in _NUMERIC}
+        containers = [name for name, _, kind in listed if kind in ("struct", "cell")]
+        loaded = matlab.loadmat(path, variable_names=containers) if containers else {}
+        return with_contents(arrays, dict(found for name in containers for found in _lists(name, loaded[name])))
+
+
+def _lists(name: str, container: np.ndarray) -> Iterator[tuple[str, list[Any]]]:
+    """The arrays in each field of a struct or of a list of structs, or in the cells of a cell array."""
+    for field in container.dtype.names or (None,):
+        members = [own for own in (container[field] if field else container).flat if isinstance(own, np.ndarray)]
+        if members and all(own.dtype.kind in "fiub" and own.size for own in members):
+            yield field or name, members
+        elif len(members) == 1 and members[0].dtype.kind in "OV":
+            yield from _lists(field or name, members[0])
 
 
 class _Variable(StoredArray):

@@ -18,6 +18,7 @@ from ....core.errors import InputError
 from ....data.cloud import Arrangement
 from ....data.names import may_order_rows, time_names
 from ....data.rows import arrange_table
+from ....data.times import by_time_in_name
 from .. import Series, Step, damaged
 from .named import column_names, series_of
 from .table_text import BLANKS, COMMENT, Dialect, decimal_mark, find_dialect, is_number, split
@@ -57,7 +58,7 @@ def open_series(path: Path) -> Series:
     def arranged() -> Arrangement:
         return arrange_table(_columns(path, dialect, names), str(path))
 
-    if not any(map(may_order_rows, names)):
+    if not any(map(may_order_rows, names)) and not by_time_in_name(names, str(path)):
         return Series([Step(str(path), lambda: arranged().cloud(0))], [path])
     return series_of(path, arranged)
 

@@ -16,8 +16,9 @@ COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]|#+([,;\t]|$)))")  # A spreadsh
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\u00a0\u202f]*|[.,]\d+)([ed][-+\u2212]?\d+)?|[-+]?(nan|inf)", re.I)
 _COULD_BE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([.,]\d{3})+")
-# A quoted name, or a word with the units that follow it.
-_WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\([^)]*\)|\[[^\]]*\]))?)')
+# A quoted name, or a word with the units that follow it, and COMSOL's "@ t=0.1".
+_WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\([^)]*\)|\[[^\]]*\]))?(?:\s+@\s+\S+(?:(?<=,)\s+\S+)*)?)')
+_COLUMN_NUMBER = re.compile(r"\d+[:.)]\s*(?=[^\d\s])|\[\d+\]\s*[=:]?\s*|\(\d+\)\s*")
 
 
 class Dialect(NamedTuple):
@@ -59,12 +60,21 @@ def find_dialect(lines: Sequence[str], label: str) -> Dialect:
     usual = median_high(count for count in counts if count > 1)
     body = next(index for index, count in enumerate(counts) if count >= usual)
     width = _filled_width(rows[body])
-    titles = {index: split(lines[index].lstrip("#% "), separator) for index in range(body) if not counts[index]}
+    titles = {index: _names(lines[index], separator) for index in range(body) if not counts[index]}
     header = _header(titles, width)
     first = next(index for index in range(0 if header is None else header, body + 1) if counts[index] > 1)
     names = [] if header is None else titles[header][: _filled_width(titles[header])]
     cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
     return Dialect(separator, names, body if header is None else first, len(names) or width, len(rows[body]), cells)
+
+
+def _names(line: str, separator: str) -> list[str]:
+    """Without what solvers put before them, as in '# 1:x 2:y' or '# Columns: x y'."""
+    names = split(
+        re.sub(r"^\s*[#%]+\s*(columns?|variables|fields)\s*[:=]", "", line, flags=re.I).lstrip("#% "), separator
+    )
+    numbers = [_COLUMN_NUMBER.match(name) for name in names if name]
+    return [_COLUMN_NUMBER.sub("", name, count=1) for name in names] if all(numbers) else names
 
 
 def _header(titles: dict[int, list[str]], width: int) -> int | None:

@@ -28,6 +28,8 @@ class Picture:
     rate: float | None = None  # The frames a second that the file states.
     annotated: bool = False  # Whether the file says that a patient's details are written in the pixels.
     stamped: bool = False  # Whether its step's time is a stamp of the camera's, which `dt` must not contradict.
+    white_is_zero: bool = False  # Whether counts are shown as a negative, which matters in a mask.
+    may_be_stack: bool = False  # Whether its colours may be frames, as tifffile saves a stack of three or four.
 
     def first_layer(self) -> np.ndarray:
         return next(iter(self.layers.values()))()
@@ -42,12 +44,19 @@ def series_of_frames(
     colour: bool = True,
     rate: float | None = None,
     stamps: Sequence[float] | None = None,
+    **traits: bool,
 ) -> Series:
     """`stamps` are the frames' own times in seconds. A `rate` may be that of playback, so it is only quoted."""
     labels = [str(path)] if len(frames) == 1 else [f"frame {index} of {path}" for index in range(len(frames))]
-    pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None) for frame in frames]
+    pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None, **traits) for frame in frames]
     times = [None] * len(frames) if stamps is None else stamps
     return Series([Step(*step) for step in zip(labels, pictures, times)], [path])
+
+
+def turned_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """By the numbers of TIFF and Exif, from 1 to 8."""
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
 def check_frame_size(path: Path, *sides: int) -> None:

@@ -16,7 +16,9 @@ import tifffile
 
 from ....core.errors import InputError
 from .. import Series, as_damage, damaged
-from .picture import MOST_CHANNELS, check_frame_size, series_of_frames
+from .palette import is_for_display, starts_white
+from .picture import MOST_CHANNELS, check_frame_size, series_of_frames, turned_upright
+from .tiff_stamps import stamps_of
 
 Load = Callable[[], np.ndarray]
 
@@ -41,11 +43,33 @@ def open_series(path: Path) -> Series:
         stacks = [stack for stack in tiff.series if not stack.keyframe.is_reduced] or tiff.series
         if stacks[0].kind == "ome" and len(stacks) > 1 and _outer_axes(path, stacks[0])[0].strip("C"):
             raise InputError(f"{path} holds {len(stacks)} separate series, such as stage positions. Export one.")
-        frames = [frame for stack in stacks for frame in _frames(path, tiff, stack)]
+        numbered = [_frames(path, tiff, stack) for stack in stacks]
+        frames = [frame for own in numbered for frame in own.values()]
+        stamps = stamps_of(tiff, stacks[0], list(numbered[0])) if len(stacks) == 1 else None
         interval = (tiff.imagej_metadata or {}).get("finterval")
         colour = stacks[0].keyframe.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
         colour = colour and "C" not in _outer_axes(path, stacks[0])[0]
-        return series_of_frames(path, frames, colour, 1 / interval if interval else None)
+        white_is_zero = stacks[0].keyframe.photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        if (table := _colour_table(stacks[0].keyframe)) is not None:
+            if tiff.is_imagej or is_for_display(table):
+                white_is_zero = starts_white(table)
+            else:
+                frames, colour = [partial(_looked_up, table, frame) for frame in frames], True
+        may_be_stack = len(frames) == 1 and stacks[0].kind == "shaped" and stacks[0].axes == "SYX"
+        rate = 1 / interval if interval else None
+        return series_of_frames(
+            path, frames, colour, rate, stamps, white_is_zero=white_is_zero, may_be_stack=may_be_stack
+        )
+
+
+def _colour_table(page: Any) -> np.ndarray | None:
+    if page.photometric != tifffile.PHOTOMETRIC.PALETTE or page.colormap is None or page.bitspersample > 8:
+        return None
+    return np.asarray(page.colormap.T >> (8 if page.colormap.max() > 255 else 0), np.uint8)
+
+
+def _looked_up(table: np.ndarray, frame: Load) -> np.ndarray:
+    return table.take(frame(), axis=0)
 
 
 def _check_complete(path: Path, tiff: Any) -> None:
@@ -74,14 +98,12 @@ def _outer_axes(path: Path, stack: Any) -> tuple[str, list[int]]:
     return axes, shape
 
 
-def _frames(path: Path, tiff: Any, stack: Any) -> list[Load]:
+def _frames(path: Path, tiff: Any, stack: Any) -> dict[int, Load]:
+    """By their numbers in the recording, which may span files."""
     page = stack.keyframe
     check_frame_size(path, page.imagewidth, page.imagelength, page.imagedepth)
     axes, shape = _outer_axes(path, stack)
     planes = _planes(path, tiff, stack)
-    if stack.kind == "shaped" and stack.axes == "SYX":
-        # tifffile itself saves a stack of three or four frames as the colours of one.
-        return [partial(_sample, planes[0], index) for index in range(stack.shape[0])]
     if len(axes.replace("C", "")) > 1 or page.imagedepth > 1:
         raise InputError(
             f"{path} has the axes {stack.axes}, shaped {stack.shape}: more than one plane at each time. "
@@ -98,7 +120,7 @@ def _frames(path: Path, tiff: Any, stack: Any) -> list[Load]:
     spans_files = stack.kind in ("ome", "mmstack") and (len(tiff.pages) < len(planes))
     if not here or len(here) != (here[-1] - here[0] + 1 if spans_files else len(frames)):
         raise damaged(path, f"it holds {len(here)} of its {len(frames)} frames")
-    return [frames[number][0] if "C" not in axes else partial(_merged, frames[number]) for number in here]
+    return {number: frames[number][0] if "C" not in axes else partial(_merged, frames[number]) for number in here}
 
 
 def _planes(path: Path, tiff: Any, stack: Any) -> list[Any]:
@@ -137,11 +159,8 @@ def _raw_plane(path: Path, key: Any, kind: np.dtype, offset: int) -> np.ndarray:
 
 def _channels_last(pixels: np.ndarray, key: Any) -> np.ndarray:
     pixels = pixels.reshape(key.shape)
-    return np.moveaxis(pixels, 0, -1) if key.axes[0] == "S" else pixels
-
-
-def _sample(plane: Load, index: int) -> np.ndarray:
-    return plane()[..., index]
+    pixels = np.moveaxis(pixels, 0, -1) if key.axes[0] == "S" else pixels
+    return turned_upright(pixels, key.tags.valueof("Orientation", 1))
 
 
 def _merged(planes: list[Load]) -> np.ndarray:

@@ -19,8 +19,8 @@ _TIME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _FIELD_CLASS = re.compile(rb"\bclass\s+vol(\w+)Field\s*;")
 _LIST_LENGTH = re.compile(rb"(?:^|>)\s*(\d+)\s*\(", re.M)
 _NEIGHBOUR = re.compile(rb"neighbProcNo\s+(\d+)")
-# Old time levels, kept for restarts, and what editors and tutorials leave behind.
-_NO_FIELD = re.compile(r".*(_0|~|\.(orig|org|old|bak|BAK|save))|\..*")
+# What editors and tutorials leave behind.
+_NO_FIELD = re.compile(r".*(~|\.(orig|org|old|bak|BAK|save))|\..*")
 
 
 class Copy(NamedTuple):
@@ -68,9 +68,10 @@ def copies_of(case: Path, region: str) -> list[Copy]:
     return copies
 
 
-def fields_in(folder: Path) -> dict[str, int]:
-    """The cell fields of a time folder, and their numbers of components."""
+def fields_in(folder: Path, wanted: str | None = None) -> dict[str, int]:
+    """The cell fields of a time folder, and their numbers of components. T_0 beside T is an old time level."""
     names = sorted({file.name.removesuffix(".gz") for file in folder.glob("*") if file.is_file()})
+    names = [name for name in names if name == wanted or not (name.endswith("_0") and name[:-2] in names)]
     kinds = {name: _FIELD_CLASS.search(head(folder / name)) for name in names if not _NO_FIELD.fullmatch(name)}
     return {name: _COMPONENTS[kind[1]] for name, kind in kinds.items() if kind and kind[1] in _COMPONENTS}
 

@@ -64,7 +64,7 @@ def _steps(reader_at: dict[float, _Reader], fields: list[str] | None) -> list[St
 def _narrowed(reader_at: dict[float, _Reader], choice: ArrayChoice) -> list[Step]:
     """The concentration alone, from the time when it first appears: dye is often added to a developed flow."""
     folders = {time: reader.copy.folders(time)[0] for time, reader in reader_at.items()}
-    fields = {name: count for folder in folders.values() for name, count in fields_in(folder).items()}
+    fields = {name: count for folder in folders.values() for name, count in fields_in(folder, choice.wanted).items()}
     name = choice.among(fields, str(next(iter(reader_at.values())).case))
     start = min(time for time, folder in folders.items() if stored(folder / name))
     return _steps({time: reader for time, reader in reader_at.items() if time >= start}, [name])
@@ -87,6 +87,7 @@ class _Reader:
         reader.SetUse64BitLabels(b"label=64" in header)
         reader.SetUse64BitFloats(b"scalar=32" not in header)
         reader.CreateCellToPointOff()
+        reader.IgnoreRestartFilesOff()  # It would hide every name that ends in _0.
         with watching(self.case):
             reader.SetFileName(str(self.case.absolute() / "case.foam"))  # Only its folder counts, so none is written.
             reader.UpdateInformation()
@@ -140,7 +141,7 @@ class _Reader:
 
 
 def _add_start(path: Path, mesh: Any, is_needed: bool) -> None:
-    values, count = internal_values(path, fields_in(path.parent)[path.name]), mesh.GetNumberOfCells()
+    values, count = internal_values(path, fields_in(path.parent, path.name)[path.name]), mesh.GetNumberOfCells()
     if values is None:
         if is_needed:
             raise InputError(f"{path} computes its values by code, which is never run. Rename its folder to skip it.")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import InputError
+from ....data.missing import items_left_out
 from ....data.names import time_names
 from ....data.rows import arrange_table, axis_names, no_coordinates
 from .. import Series, Step, damaged
@@ -24,8 +25,6 @@ _CELL_TYPES = {"LINESEG": 3, "TRIANGLE": 5, "QUADRILATERAL": 9, "TETRAHEDRON": 1
 def open_series(path: Path) -> Series:
     with table.open_text(path) as text:
         head = text.read(100_000)
-    if head.startswith("#!TDV"):
-        raise InputError(f"{path} is binary Tecplot, which is not supported. Save it as ASCII.")
     if not re.search(r"^\s*VARIABLES\s*=", head, re.I | re.M):
         return table.open_series(path)
     found, zones = _contents(path)
@@ -41,7 +40,10 @@ def open_series(path: Path) -> Series:
 
     kept = zones if len(steps) > 1 else None
     labels = [f"zone {members[0] + 1} of {path}" if kept else str(path) for _, members in steps]
-    return Series([Step(label, partial(load, members), time) for label, (time, members) in zip(labels, steps)], [path])
+    used = {index for _, members in steps for index in members}
+    fixed = items_left_out([f"zone {index + 1}" for index in range(len(zones)) if index not in used], "fixed in time")
+    loads = [Step(label, partial(load, members), time) for label, (time, members) in zip(labels, steps)]
+    return Series(loads, [path], left_out=fixed)
 
 
 def _contents(path: Path) -> tuple[list[str], list[Zone]]:
@@ -81,7 +83,11 @@ def _steps(zones: list[Zone], names: list[str], label: str) -> list[tuple[float 
     """Each step's time and zones. Within one time, or without times, a zone that comes again starts another step."""
     steps: list[tuple[float | None, list[int]]] = []
     latest: dict[float | None, list[int]] = {}
+    # Strand 0 is static whatever time it states, unless no other zone has one.
+    in_strands = any("SOLUTIONTIME" in zone.settings and zone.settings.get("STRANDID") != "0" for zone in zones)
     for index, zone in enumerate(zones):
+        if in_strands and zone.settings.get("STRANDID") == "0":
+            continue
         try:
             time = float(zone.settings["SOLUTIONTIME"].replace("D", "E")) if "SOLUTIONTIME" in zone.settings else None
         except ValueError as error:

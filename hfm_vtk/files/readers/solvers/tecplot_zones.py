@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 CORNERS = {"LINESEG": 2, "TRIANGLE": 3, "QUADRILATERAL": 4, "TETRAHEDRON": 4, "BRICK": 8}
+_SMOOTHER = 0.8
 _RECORD = re.compile(r"^[ \t]*(ZONE|TITLE|VARIABLES|FILETYPE|TEXT|GEOMETRY|CUSTOMLABELS|\w+AUXDATA)\b", re.I | re.M)
 _VALUE = r'"(?:[^"\\]|\\.)*"|\([^)]*\)|\[[^\]]*\]|[^\s,]+'
 _SETTING = re.compile(rf"[\s,]*(?:AUXDATA\s+[\w.]+|([A-Z]\w*))\s*=\s*({_VALUE})", re.I)
@@ -71,16 +72,24 @@ def parse_zone(record: str, variables: int, earlier: list[Zone]) -> Zone:
         cells = corners.astype(np.int64).reshape(cell_count, -1) - 1
         if cells.min() < 0 or cells.max() >= sizes[0]:
             raise ValueError("its cells use nodes that it does not have")
-    # Versions differ in their default, so the first line tells: it holds one point, or it does not.
-    by_point = not at_cells and len(record[position:].replace(",", " ").strip().partition("\n")[0].split()) == len(
-        stored
-    )
-    packing = settings.get("DATAPACKING") or settings.get("F") or ("POINT" if by_point else "BLOCK")
-    own = np.split(data, np.cumsum(lengths)[:-1]) if "BLOCK" in packing else data.reshape(math.prod(sizes), -1).T
+    in_blocks = np.split(data, np.cumsum(lengths)[:-1])
+    packing = settings.get("DATAPACKING") or settings.get("F")
+    first_line = record[position:].replace(",", " ").strip().partition("\n")[0].split()
+    if packing is None and not at_cells and len(first_line) == len(stored):
+        # Versions differ in their default, and either may put so many values on a line. The wrong one jumbles them.
+        by_point = data.reshape(math.prod(sizes), -1).T
+        packing = "BLOCK" if _roughness(in_blocks) < _SMOOTHER * _roughness(by_point) else "POINT"
+    own = in_blocks if "BLOCK" in (packing or "BLOCK") else data.reshape(math.prod(sizes), -1).T
     values = {**{index: earlier[zone].values[index] for index, zone in shared.items()}, **dict(zip(stored, own))}
     at_cells |= {index for index, zone in shared.items() if index in earlier[zone].at_cells}
     kind = None if element == "ORDERED" else element
     return Zone(settings, sizes, [values.get(index) for index in range(variables)], at_cells, kind, cells)
+
+
+def _roughness(variables: Any) -> float:
+    """Of the values' ranks, so that no variable or mark for missing data outweighs the others."""
+    _, ranks = np.unique(np.asarray(variables), return_inverse=True)
+    return float(np.abs(np.diff(ranks.reshape(len(variables), -1))).sum())
 
 
 def _numbers(text: str) -> np.ndarray:

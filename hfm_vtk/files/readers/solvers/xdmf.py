@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from lxml import etree
 
+from ....data.names import ArrayChoice
 from ....meshes.blocks import named_blocks
 from ....meshes.cells import geometry
+from ....meshes.samples import numeric_arrays
 from ....meshes.sampling import shallow_copy
 from .. import Series, Step, as_damage, damaged
-from .xdmf_document import Document, setting
+from .xdmf_document import Computed, Document, setting
 from .xdmf_grids import add_attribute, structure
 
 _ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, etree.XPathError)
@@ -41,13 +43,14 @@ def open_series(path: Path) -> Series:
         elements = {part for grids in steps.values() for g in grids for part in (g.topology, g.geometry, *g.attributes)}
         heavy = sorted({file for element in elements for file in document.heavy_files(element)})
     loader = _Loader(document)
-    return Series(
-        [
-            Step(f"step {index} of {path}" if len(steps) > 1 else str(path), partial(loader.load, grids), time)
-            for index, ((time, _), grids) in enumerate(steps.items())
-        ],
-        [*document.files, *heavy],
-    )
+
+    def loading(choice: ArrayChoice | None) -> list[Step]:
+        return [
+            Step(f"step {k} of {path}" if len(steps) > 1 else str(path), partial(loader.load, grids, choice), time)
+            for k, ((time, _), grids) in enumerate(steps.items())
+        ]
+
+    return Series(loading(None), [*document.files, *heavy], narrowed=loading)
 
 
 def _steps(document: Document, grid: Any) -> _Steps:
@@ -99,7 +102,9 @@ class _Loader:
         self._document = document
         self._kept: dict[Any, Any] = {}
 
-    def load(self, grids: list[_Grid]) -> Any:
+    def load(self, grids: list[_Grid], choice: ArrayChoice | None) -> Any:
+        """Arrays that the file computes are passed over, unless one is the `choice`."""
+        computed: dict[str, tuple[int, Computed]] = {}
         kept, self._kept = self._kept, {}
         parts: list[tuple[str, Any]] = []
         with as_damage(self._document.path, *_ERRORS):
@@ -111,8 +116,17 @@ class _Loader:
                     self._kept[key] = kept[key] if key in kept else structure(self._document, *grid[1:3])
                 mesh = shallow_copy(self._kept[key])
                 for attribute in grid.attributes:
-                    add_attribute(self._document, attribute, mesh)
+                    try:
+                        add_attribute(self._document, attribute, mesh)
+                    except Computed as error:
+                        is_scalar = setting(attribute, "AttributeType", "Type", default="scalar") == "scalar"
+                        computed[attribute.get("Name", "")] = 1 if is_scalar else 3, error
                 parts.append((grid.name, mesh))
+        if choice and computed:
+            stored = {name: array.GetNumberOfComponents() for _, mesh in parts for name, array in numeric_arrays(mesh)}
+            name = choice.among({**stored, **{n: own[0] for n, own in computed.items()}}, str(self._document.path))
+            if name in computed:
+                raise computed[name][1]
         parts = _joined(parts)
         return parts[0][1] if len(parts) == 1 else named_blocks(parts)
 

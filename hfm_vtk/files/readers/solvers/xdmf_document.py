@@ -18,7 +18,12 @@ from ..arrays.hdf5_storage import check_storage
 
 _POINTER = re.compile(r"xpointer\((.*)\)|element\(((?:/\d+)+)\)", re.S)
 _INCLUDES_PER_BYTE = 20  # Includes of includes can multiply without end.
+_TERM = re.compile(r"(?:(-?[\d.]+)\*)?\$(\d+)(?(1)|(?:\*(-?[\d.]+))?)")
 _KINDS = {"float": "f", "int": "i", "uint": "u", "short": "i2", "ushort": "u2", "char": "i1", "uchar": "u1"}
+
+
+class Computed(InputError):
+    """An array that the file does not store, and that cannot be worked out here."""
 
 
 def setting(element: Any, *names: str, default: str = "") -> str:
@@ -65,16 +70,24 @@ class Document:
             selection, source = self.children(item, "DataItem")
             start, stride, count = self.values(selection).astype(int).reshape(3, -1)
             values = self._stored(source, tuple(map(slice, start, start + stride * count, stride)))
-        elif kind == "function" and re.fullmatch(r"join\(\s*\$0\s*(,\s*\$\d+\s*)*\)", setting(item, "Function")):
-            values = np.stack([column.ravel() for column in self.items(item)], axis=1)
         elif kind == "uniform":
             values = self._stored(item, ())
         else:
-            raise InputError(f"{self.path} computes an array by a {kind}, which is not supported. Store its values.")
+            values = self._joined(item, kind)
         shape = dimensions(item) or values.shape
         if values.size != math.prod(shape):
             raise damaged(self.path, f"it claims {math.prod(shape):,} values where {values.size:,} are stored")
         return values.reshape(shape).astype(values.dtype.newbyteorder("="), copy=False)
+
+    def _joined(self, item: Any, kind: str) -> np.ndarray:
+        """A vector from components, each perhaps with a factor, as in JOIN($0, $1, 0*$1)."""
+        call = re.fullmatch(r"join\((.*)\)", "".join(setting(item, "Function").split()))
+        terms = [_TERM.fullmatch(term) for term in call[1].split(",")] if call else [None]
+        if kind != "function" or not all(terms):
+            raise Computed(f"{self.path} computes an array by a {kind}, which is not supported. Store its values.")
+        items = self.items(item)
+        columns = [items[int(term[2])].ravel() * float(term[1] or term[3] or 1) for term in terms if term]
+        return np.stack(columns, axis=1)
 
     def _stored(self, item: Any, selection: tuple[slice, ...]) -> np.ndarray:
         storage = setting(item, "Format", default="xml")
