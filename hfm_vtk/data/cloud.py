@@ -23,6 +23,12 @@ class Cloud(NamedTuple):
     layout: Layout
     columns: Mapping[str, Column]
 
+    def turned_down(self, unless: str | None = None) -> tuple[str, np.ndarray] | None:
+        """The reason, and the points that its flags mark as invalid. The column named `unless` is taken as data."""
+        flags = [name for name, own in self.columns.items() if is_flag(name) and name != unless and own.components == 1]
+        marks = [flagged(name, self.columns[name].load()) for name in flags]
+        return (flag_reason(flags), np.any(marks, axis=0)) if flags else None
+
 
 class Arrangement(NamedTuple):
     """How arrays divide into steps."""
@@ -43,10 +49,4 @@ class CloudSampler:
         last = self._layout
         if last is None or (cloud.layout is not last and not np.array_equal(cloud.layout.points, last.points)):
             last = self._layout = cloud.layout
-        flags = {
-            own: flagged(own, column.load())
-            for own, column in cloud.columns.items()
-            if is_flag(own) and own != name and column.components == 1
-        }
-        invalid = (flag_reason(flags), np.any(list(flags.values()), axis=0)) if flags else None
-        return Samples(last, cloud.columns[name].load(), flagged=invalid)
+        return Samples(last, cloud.columns[name].load(), flagged=cloud.turned_down(unless=name))

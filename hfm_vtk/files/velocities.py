@@ -107,6 +107,8 @@ def measurements(data: Any, step: Step, array: str | None) -> Iterator[Measureme
         for axis, name in enumerate(choose_arrays(components, names, step.label, only=names)["velocity"]):
             if name is not None:
                 velocity[:, axis : axis + components[name]] = data.columns[name].load().reshape(len(points), -1)
+        if invalid := data.turned_down():
+            velocity[invalid[1]] = np.nan
         yield Measurements(points, step.time, velocity)
     else:
         from ..meshes.references import references_in

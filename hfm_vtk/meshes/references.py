@@ -11,6 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 
 from ..core.errors import InputError
+from ..data.missing import flagged, is_flag
 from ..data.reference import COMPARED, Reference, choose_arrays
 from .cells import top_dimension
 from .parts import Part
@@ -61,6 +62,9 @@ def _gather(parts: Sequence[_Sites], names: Sequence[str | None], is_vector: boo
         for column, name in enumerate(names):
             if name in sites.arrays:
                 block[:, column : column + sites.arrays[name].shape[1]] = sites.arrays[name]
+        for name, flags in sites.arrays.items():
+            if is_flag(name):
+                block[flagged(name, flags[:, 0])] = np.nan
         blocks.append(block if is_vector else block[:, 0])
     return np.concatenate(blocks)
 

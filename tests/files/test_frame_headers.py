@@ -56,6 +56,15 @@ def test_video_orientation(tmp_path, degrees, mirrored):
     assert np.array_equal(found, turned[..., ::-1] if mirrored else turned)
 
 
+def test_a_video_trimmed_by_an_edit_list(tmp_path):
+    path = write_video(tmp_path / "a.mov", FRAMES, codec="png")
+    content = bytearray(path.read_bytes())
+    length = slice(at := content.index(b"elst") + 12, at + 4)
+    content[length] = (int.from_bytes(content[length]) * 3 // 5).to_bytes(4)
+    path.write_bytes(content)
+    assert np.array_equal(frames_of(path), FRAMES[:3])
+
+
 def test_limited_range_in_grey_video(tmp_path):
     path = write_video(tmp_path / "a.mkv", FRAMES, prepare=lambda own: setattr(own.codec_context, "color_range", 1))
     assert frames_of(path) == pytest.approx((FRAMES - 16.0) * 255 / 219, abs=0.51)
@@ -89,7 +98,7 @@ def test_uneven_stamps_give_the_times_and_rule_out_dt(tmp_path, name):
     else:
         write_video(path, FRAMES, ticks.tolist())
     assert read(path, dt=None).times == pytest.approx(ticks / 100)
-    with pytest.raises(InputError, match="missing after frame 2"):
+    with pytest.raises(InputError, match="skips after frame 2"):
         read(path)
 
 
@@ -99,6 +108,11 @@ def test_colour_planes_are_one_picture_in_a_run_and_frames_otherwise(tmp_path):
         tifffile.imwrite(tmp_path / f"a{index}.tif", planes, photometric="rgb", planarconfig="separate")
     assert np.array_equal(frames_of(tmp_path, channel="green"), FRAMES[1:3])
     assert np.array_equal(frames_of(tmp_path / "a0.tif"), FRAMES[:3])
+
+
+def test_fit_takes_frames_with_the_keywords_of_read():
+    with pytest.raises(InputError, match="is constant"):
+        hfm_vtk.fit(0 * FRAMES, pixel_size=1, dt=1)
 
 
 def test_a_split_stack_among_stills(tmp_path):

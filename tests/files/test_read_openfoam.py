@@ -52,6 +52,12 @@ def test_dye_added_to_a_developed_flow(tmp_path):
     assert_dye(read(tmp_path), 24, 3, TIMES[1:])
 
 
+def test_a_name_that_ends_in_0_is_a_field_unless_it_is_an_old_time_level(tmp_path):
+    for field in list(write_foam(tmp_path, BOX).glob("*/T")):
+        field.with_name("tracer_0").write_bytes(field.read_bytes().replace(b" T;", b" tracer_0;"))
+    assert_dye(read(tmp_path, array="tracer_0"), 24, 3)
+
+
 def test_a_moving_mesh(tmp_path):
     write_foam(tmp_path, BOX)
     for time in TIMES[1:]:

@@ -85,6 +85,26 @@ def test_durations_dates_and_masks_in_python(times):
     assert snapshots.counts.tolist() == [12] * 4
 
 
+@pytest.mark.parametrize("suffix", ["txt", "vtp"])
+def test_flags_apply_to_velocities(tmp_path, suffix):
+    valid = POINTS[:, 0] > 0
+    mesh = pv.PolyData(np.pad(POINTS, ((0, 0), (0, 1))))
+    mesh.point_data.update({"u": 1.0 * valid, "v": 1.0 * valid, "valid": valid.astype("u1")})
+    mesh.save(tmp_path / "piv.vtp")
+    (tmp_path / "piv.txt").write_text("x y u v valid\n" + rows(*POINTS.T, valid, valid, valid))
+    [known] = hfm_vtk.read(velocity=tmp_path / f"piv.{suffix}", steady=True).known
+    assert known.velocity[:, 0].tolist() == [1] * 12
+
+
+def test_an_older_extension_of_vtkhdf(tmp_path):
+    meshes = [pv.RectilinearGrid(X, Y).cast_to_unstructured_grid() for _ in T]
+    for step, (mesh, values) in enumerate(zip(meshes, VALUES)):
+        mesh["c"] = values
+        mesh.save(tmp_path / "step.vtkhdf")
+        (tmp_path / "step.vtkhdf").rename(tmp_path / f"{step}.hdf")
+    checked(tmp_path, np.arange(4), dt=1)
+
+
 def test_dates_count_from_the_first_file(tmp_path):
     for step, time in enumerate(np.datetime64("2026-03-01") + (T * 1000).astype("m8[ms]")):
         np.savez(tmp_path / f"{step}.npz", time=time, points=POINTS, c=VALUES[step])

@@ -33,6 +33,6 @@ def with_usable_stamps(frames: list[Any], evenly: bool) -> list[Any]:
 def _check_even(frames: list[Any]) -> None:
     if frames[0].time < frames[-1].time and (at := uneven_at([step.time for step in frames])) is not None:
         raise InputError(
-            f"By the time stamps, frames are missing after {frames[at].label} or their rate varies, so dt would give "
-            "uneven gaps one length. Leave out dt= or --dt to use the stamps, or cut it to a steady part."
+            f"By its time stamps the recording skips after {frames[at].label}: frames are missing, or the rate varies. "
+            "Leave out dt= or --dt to use those uneven times, or cut it to a steady part."
         )

@@ -20,7 +20,6 @@ from .picture import check_frame_size, series_of_frames, turned_upright
 
 # Pillow goes by the content, and some of its other formats start programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "JPEG2000")
-_GIF_TICK = 0.01  # seconds
 
 
 @contextmanager
@@ -62,9 +61,8 @@ def open_series(path: Path) -> Series:
             frame.load()
             seconds.append(frame.info.get("duration", 0) / 1000)
             table = table if np.array_equal(_display_table(frame), table) else None
-        tick = _GIF_TICK if image.format == "GIF" else 0
     stamps = np.cumsum([0, *seconds[:-1]]).tolist()
-    is_uneven = all(seconds[:-1]) and uneven_at(stamps, tick) is not None
+    is_uneven = all(seconds[:-1]) and uneven_at(stamps) is not None
     return series_of_frames(
         path,
         [partial(_frame, path, index, table is not None) for index in range(count)],

@@ -42,8 +42,9 @@ def open_series(path: Path) -> Series:
         decoder = _Decoder(path)
         ticks = _ticks(path, container, stream)
         frames = [partial(decoder.frame, index) for index in range(len(ticks))]
+        rounding = 1 if "matroska" in container.format.name else 0  # to milliseconds, whatever the rate
+        is_uneven = None not in ticks and uneven_at(ticks, rounding) is not None
         # Even stamps are no more than a rate, which may be that of playback.
-        is_uneven = None not in ticks and uneven_at(ticks, tick=1) is not None
         stamps = [float((tick - ticks[0]) * stream.time_base) for tick in ticks] if is_uneven else None
         return series_of_frames(path, frames, rate=float(rate) if rate else None, stamps=stamps)
 
