@@ -89,9 +89,9 @@ def test_durations_dates_and_masks_in_python(times):
 def test_flags_apply_to_velocities(tmp_path, suffix):
     valid = POINTS[:, 0] > 0
     mesh = pv.PolyData(np.pad(POINTS, ((0, 0), (0, 1))))
-    mesh.point_data.update({"u": 1.0 * valid, "v": 1.0 * valid, "valid": valid.astype("u1")})
+    mesh.point_data.update({"u": 1.0 * valid, "v": VALUES[0], "valid": valid.astype("u1")})
     mesh.save(tmp_path / "piv.vtp")
-    (tmp_path / "piv.txt").write_text("x y u v valid\n" + rows(*POINTS.T, valid, valid, valid))
+    (tmp_path / "piv.txt").write_text("x y u v valid\n" + rows(*POINTS.T, valid, VALUES[0], valid))
     [known] = hfm_vtk.read(velocity=tmp_path / f"piv.{suffix}", steady=True).known
     assert known.velocity[:, 0].tolist() == [1] * 12
 
