@@ -105,7 +105,7 @@ def write_czi(path, volumes, steps, interval):
     distances = "".join(f'<Distance Id="{name}"><Value>{step}</Value></Distance>' for name, step in zip("XYZ", steps))
     xml = (
         f"<ImageDocument><Metadata><Scaling><Items>{distances}</Items></Scaling><Information><Image><Dimensions><T>"
-        f"<Positions><Interval><Start>0</Start><Increment>{interval}</Increment></Interval></Positions></T>"
+        f"<Interval><TimeSpan><Value>{interval}</Value></TimeSpan></Interval></T>"
         "</Dimensions></Image></Information></Metadata></ImageDocument>"
     ).encode()
     directory = segment(b"ZISRAWDIRECTORY", struct.pack("<i124x", len(entries)) + b"".join(entries))

@@ -6,6 +6,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+import cv2
 import imagecodecs
 import numpy as np
 from lxml import etree
@@ -46,8 +47,7 @@ def open_series(path: Path) -> Series:
         is_high = header.get("EffectiveBit Side", "").lower() == "higher"
         shift = bits // channels - int(header["EffectiveBit Depth"]) if is_high else 0
     check_frame_size(path, width, height)
-    if channels == 1 and header.get("Color Type", "mono").lower() != "mono":
-        raise InputError(f"{path} holds a colour sensor's mosaic. Save it again without the Bayer option.")
+    is_mosaic = channels == 1 and header.get("Color Type", "mono").lower() != "mono"
     frames, size = existing(described, f"{path.stem}.mraw"), width * height * bits // 8
     if not 0 < count * size <= frames.stat().st_size:
         raise damaged(frames, f"it lacks some of its {count:,} frames")
@@ -57,7 +57,9 @@ def open_series(path: Path) -> Series:
             data = np.fromfile(frames, "u1", size, offset=index * size)
             depth = bits // channels
             pixels = imagecodecs.packints_decode(data, "u2", depth) if depth % 8 else data.view(f"<u{depth // 8}")
-            return (pixels >> shift).reshape((height, width, 3) if channels == 3 else (height, width))
+            pixels = (pixels >> shift).reshape((height, width, 3) if channels == 3 else (height, width))
+        # This blur gives each pixel (red + 2 green + blue) / 4, whichever way the colours lie.
+        return cv2.GaussianBlur(pixels, (3, 3), 0) if is_mosaic else pixels
 
     loads, times = [partial(frame, k) for k in range(count)], [k * interval for k in range(count)]
     return series_of_frames(frames, loads, stamps=times)._replace(sources=[described, frames])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -31,6 +31,8 @@ class Picture:
     spacing: tuple[float, float] | None = None  # From column to column and upward from row to row, if the file says.
     origin: tuple[float, float] = (0, 0)  # Where it then puts the bottom left pixel.
     depths: tuple[float, ...] = ()  # Of a volume's planes, in pixel widths. They are then each layer's first axis.
+    white_is_zero: bool = False  # Whether counts are shown as a negative, which matters in a mask.
+    may_be_stack: bool = False  # Whether its colours may be frames, as tifffile saves a stack of three or four.
 
     def first_layer(self) -> np.ndarray:
         return next(iter(self.layers.values()))()
@@ -45,18 +47,13 @@ def series_of_frames(
     colour: bool = True,
     rate: float | None = None,
     stamps: Sequence[float] | None = None,
+    **traits: Any,
 ) -> Series:
     """`stamps` are the frames' own times in seconds. A `rate` may be that of playback, so it is only quoted."""
     labels = [str(path)] if len(frames) == 1 else [f"frame {index} of {path}" for index in range(len(frames))]
-    pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None) for frame in frames]
+    pictures = [Picture(path, {COUNTS: frame}, colour, rate, stamped=stamps is not None, **traits) for frame in frames]
     times = [None] * len(frames) if stamps is None else stamps
     return Series([Step(*step) for step in zip(labels, pictures, times)], [path])
-
-
-def with_stated(series: Series, **stated: Any) -> Series:
-    """Frames with more of what their file says, by the names that a `Picture` has for it."""
-    steps: list[Any] = list(series.steps)
-    return series._replace(steps=[step._replace(load=replace(step.load, **stated)) for step in steps])
 
 
 def frames_of_array(source: Any, label: str) -> Any:
@@ -71,6 +68,12 @@ def frames_of_array(source: Any, label: str) -> Any:
                 "or (time, row, column, channel), or points and volumes as an .npz or with Snapshots.from_arrays."
             )
     return frames
+
+
+def turned_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """By the numbers of TIFF and Exif, from 1 to 8."""
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
 def check_frame_size(path: Path, *sides: int) -> None:

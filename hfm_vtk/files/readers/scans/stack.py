@@ -10,7 +10,7 @@ import numpy as np
 
 from ....core.errors import InputError
 from .. import Series, as_damage
-from ..images.picture import check_frame_size, series_of_frames, with_stated
+from ..images.picture import check_frame_size, series_of_frames
 
 
 def series_of_stack(
@@ -45,7 +45,7 @@ def series_of_stack(
     frames = [partial(volume, k) if "Z" in sizes else partial(picture, T=k) for k in range(sizes.get("T", 1))]
     depths = tuple(steps["Z"] / abs(steps["X"]) * k for k in range(sizes["Z"])) if "Z" in sizes else ()
     colour, stamps = "S" in sizes and "C" not in sizes, times if times and "T" in sizes else None
-    return with_stated(series_of_frames(path, frames, colour, stamps=stamps), spacing=spacing, depths=depths)
+    return series_of_frames(path, frames, colour, stamps=stamps, spacing=spacing, depths=depths)
 
 
 def spacing_of(steps: Mapping[str, float]) -> tuple[float, float] | None:

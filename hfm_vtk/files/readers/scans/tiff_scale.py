@@ -21,7 +21,8 @@ def stated_steps(tiff: Any) -> dict[str, float]:
             units[letter] = pixels.get(f"{name}Unit", "s" if letter == "T" else "\u00b5m")
     elif imagej := tiff.imagej_metadata:
         steps["T"], units["T"] = imagej.get("finterval", 0), imagej.get("tunit", "s")
-        if imagej.get("unit") not in _NO_UNITS:
+        # Micro-Manager names micrometres, but counts its pixels by the centimetre.
+        if imagej.get("unit") not in _NO_UNITS and (tiff.pages.first.resolutionunit != 3 or imagej["unit"] == "cm"):
             for letter in "XY":
                 pixels, length = tiff.pages.first.tags.valueof(f"{letter}Resolution", (1, 1))
                 steps[letter] = pixels and length / pixels

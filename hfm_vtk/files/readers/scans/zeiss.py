@@ -18,7 +18,8 @@ def open_series(path: Path) -> Series:
         if len(file.scenes) > 1:
             raise InputError(f"{path} holds {len(file.scenes)} scenes. Export one.")
         [image] = file.scenes.values()
-        sizes, starts, stamps = image.sizes, dict(zip(image.dims, image.start)), file.timestamps
+        sizes, starts = image.sizes, dict(zip(image.dims, image.start))
+        stamps = file.timestamps if file.header.attachment_directory_position else None
         # The coordinate along T is the interval that was asked for, and the stamps are what happened.
         times = stamps if stamps is not None and len(stamps) == sizes.get("T") else image.coords.get("T")
         steps = steps_of(image.coords)

@@ -14,7 +14,7 @@ from ....core.errors import InputError
 from ....data.cloud import Cloud, Column
 from ....data.layout import Grid
 from .. import Series, Step, as_damage
-from ..images.picture import series_of_frames, with_stated
+from ..images.picture import series_of_frames
 from .units import speed_factor
 
 
@@ -27,11 +27,10 @@ def open_series(path: Path) -> Series:
     x, y = first.scales.x, first.scales.y
     if len(first) > 1 or first.attributes.get("RGBFrame", "0") != "0":
         raise InputError(f"{path} holds a volume or a colour sensor's mosaic. Export it as TIFF.")
-    series = series_of_frames(path, [partial(_pixels, path)], colour=False, stamps=None if time is None else [time])
-    if x.unit in ("", "pixel"):
-        return series
     origin = x.offset + x.slope / 2, y.offset + y.slope * (first.shape[0] - 0.5)
-    return with_stated(series, spacing=(x.slope, -y.slope), origin=origin)
+    scale = {} if x.unit in ("", "pixel") else {"spacing": (x.slope, -y.slope), "origin": origin}
+    stamps = None if time is None else [time]
+    return series_of_frames(path, [partial(_pixels, path)], False, None, stamps, **scale)
 
 
 def _frames(path: Path) -> list[Any]:
