@@ -81,7 +81,8 @@ def write_lif(path, volumes, steps, interval):
     xml = (
         '<LMSDataContainerHeader Version="2"><Element Name="project"><Children><Element Name="run"><Data><Image>'
         '<ImageDescription><Channels><ChannelDescription DataType="0" ChannelTag="0" Resolution="16" Min="0" '
-        f'Max="65535" Unit="" NameOfMeasuredQuantity="" LUTName="Gray" IsLUTInverted="0" BytesInc="0" BitInc="0"/></Channels><Dimensions>'
+        f'Max="65535" Unit="" NameOfMeasuredQuantity="" LUTName="Gray" IsLUTInverted="0" '
+        'BytesInc="0" BitInc="0"/></Channels><Dimensions>'
         f'{dimensions}</Dimensions></ImageDescription></Image></Data><Memory Size="{data.nbytes}" MemoryBlockID="M"/>'
         "</Element></Children></Element></LMSDataContainerHeader>"
     )

@@ -21,8 +21,8 @@ ALLOWED = {
     "fields": {"core", "geometry", "numpy"},
     "physics": {"core", "fields"},
     "observations": {"core", "geometry", "data", "fields", "numpy"},
-    "meshes": {"core", "geometry", "data", "numpy", "vtkmodules"},
-    "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy", "xarray"},
+    "meshes": {"core", "geometry", "data", "numpy", "vtkmodules", "xarray"},
+    "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy"},
     "training": {
         "core",
         "geometry",

@@ -92,6 +92,16 @@ def samples_left_out(dropped: Iterable[Mapping[str, int]], kept: int) -> list[st
     return [f"{100 * count / total:.3g}% of the samples ({why})" for why, count in counts.most_common() if count]
 
 
+def unnamed(phrase: str) -> str:
+    """A phrase of `items_left_out` with a count in place of its names."""
+    names, _, why = phrase.rpartition(" (")
+    if " of the samples (" in phrase:
+        return phrase
+    more = re.search(r" and ([\d,]+) more$", names)
+    count = 3 + int(more[1].replace(",", "")) if more else names.count(", ") + 1
+    return phrase if re.match(r"\d+ files? with ", names) else f"{count:,} of the files or steps ({why}"
+
+
 def items_left_out(names: Sequence[str], why: str) -> list[str]:
     """A phrase for some files or steps, or none if there are none."""
     more = f" and {len(names) - 3:,} more" if len(names) > 4 else ""

@@ -16,7 +16,7 @@ from ..core.errors import InputError
 from ..geometry.frame import Frame
 from ..geometry.region import Region, Shape
 from .layout import Layout, Samples
-from .missing import items_left_out, samples_left_out
+from .missing import items_left_out, samples_left_out, unnamed
 from .names import ArrayChoice
 from .store import CutSteps, Store
 from .survey import Record, check_values, distinct_extents, find_frame, survey
@@ -77,8 +77,13 @@ class Sampled:
         check_values(records, array, name, steady)
         return cls(store, steps, records, times[filled], timed, array, frame or find_frame(records, name), left_out)
 
-    def leaving_out(self, phrases: Sequence[str], sources: Sequence[Path]) -> Sampled:
-        """With further phrases, and without the sources' folder: it may be a patient's name, and a model keeps them."""
+    def leaving_out(self, phrases: Sequence[str], sources: Sequence[Path], private: bool) -> Sampled:
+        """With further phrases, and without the sources' folder: it may be a patient's name, and a model keeps them.
+
+        The files of a `private` series may be named after the patient too.
+        """
+        if private:
+            return replace(self, left_out=tuple(map(unnamed, (*phrases, *self.left_out))))
         parents = [file.parent.parts for file in sources]
         folder = Path(*(own[0] for own in takewhile(lambda own: len(set(own)) == 1, zip(*parents))))
         prefix = f"{folder}{os.sep}" if folder.name else ""

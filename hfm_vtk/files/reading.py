@@ -65,6 +65,7 @@ def read(
     Args:
         source: A file, a folder, a pattern, a list of paths, a list of meshes, or a PyVista reader with times.
             Or camera frames: an array (time, row, column[, channel]), perhaps masked, or a list of frames.
+            Or an xarray DataArray or Dataset, by the names of its dimensions.
             Or a views.json, for pictures that sum the scalar along rays.
             None if there is only `velocity`.
         array: The concentration's name. By default the only scalar, or the only one with a usual name.
@@ -157,7 +158,8 @@ def read(
     labels, frame = [step.label for step in steps], stored.frame if stored else None
     samples = Sampled.of(sampler.samples, labels, name, choice, clock, steady, frame, [step.time for step in steps])
     # A packed cloud already says why it has gaps.
-    samples = (replace(samples, left_out=()) if stored else samples).leaving_out(series.left_out, series.sources)
+    samples = replace(samples, left_out=()) if stored else samples
+    samples = samples.leaving_out(series.left_out, series.sources, series.is_medical)
     snapshots = Snapshots(
         samples if series.timed or dt is not None else replace(samples, timed=False),
         black_level=series.black_level,

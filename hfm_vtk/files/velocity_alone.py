@@ -87,7 +87,7 @@ def read_velocity_alone(series: Series, label: str, array: str | None, clock: Cl
     speeds = _Speeds(series.steps, array)
     labels, stated = [step.label for step in series.steps], [step.time for step in series.steps]
     samples = Sampled.of(speeds, labels, label, ArrayChoice("speed"), clock, steady, stated=stated)
-    samples = samples.leaving_out(series.left_out, series.sources)
+    samples = samples.leaving_out(series.left_out, series.sources, series.is_medical)
     snapshots = Snapshots(samples, steady=steady, has_scalar=False, mesh_of=partial(_mesh, series.steps))
     found = (speeds.noted.pop(step)._replace(time=time) for step, time in zip(samples.steps, samples.times.tolist()))
     known = known_velocity(found, len(samples.steps), label, samples.extent)

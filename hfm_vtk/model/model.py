@@ -19,9 +19,9 @@ from ..data.missing import with_nan
 from ..data.times import as_seconds, durations_as_seconds
 from ..data.views import View, views_from_arrays, views_to_arrays
 from ..geometry.region import Region
+from ..meshes.labelled import as_dataset, points_for
 from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
-from .labelled import as_dataset, points_for
 from .light import Light
 from .mosaic import Mosaic
 from .outputs import FIELDS, FROM_GRADIENT, WALL_SHEAR, choose_fields

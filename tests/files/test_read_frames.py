@@ -102,7 +102,7 @@ def test_tiff_written_page_by_page_or_with_channels(tmp_path):
     path = stack(tmp_path, two, imagej=True, metadata={"axes": "TCYX"})
     assert "--channel" in refusal(path, **SCALES)
     assert_frames(path, FRAMES, channel=2)
-    assert "one plane" in refusal(stack(tmp_path, two, imagej=True, metadata={"axes": "TZYX"}), **SCALES)
+    assert "size of their voxels" in refusal(stack(tmp_path, two, imagej=True, metadata={"axes": "TZYX"}), **SCALES)
 
 
 @pytest.mark.parametrize(("suffix", "scale"), [(".png", 1), (".png", 250), (".bmp", 1), (".pgm", 250), (".tif", 250)])

@@ -15,7 +15,7 @@ from ...core.errors import InputError
 from ...data.missing import items_left_out
 from ..finding import open_paths
 from ..numbering import patterns, recordings
-from ..readers import Series, format_of
+from ..readers import DICOM, Series, format_of
 from ..readers.images.picture import Picture, series_of_frames
 
 _TABLES = ("arrays.table", "solvers.tecplot")
@@ -83,7 +83,7 @@ def without_stills(frames: list[Any], stills: Sequence[Path], name: str) -> tupl
     files = [file for file in lengths if file.resolve() not in named]
     if not files:
         raise InputError(f"The background or the mask takes every file of {name}. Name only its own files.")
-    runs = recordings(files)
+    runs = [files] if format_of(files[0]) == DICOM else recordings(files)  # DICOM goes by its headers.
     longest = max(runs, key=len)
     strays = [run[0] for run in runs if len(run) == 1]
     if len(longest) < len(runs) or len(longest) == 1:  # No numbered run stands out, so only a stack can.

@@ -101,6 +101,10 @@ class Series(NamedTuple):
     outline_of: Callable[[Any], Any] | None = None  # For frames: the outline of an image, or for None of their mask.
     left_out: Sequence[str] = ()  # Files and parts of files, each with its reason: see `items_left_out`.
 
+    @property
+    def is_medical(self) -> bool:
+        return any(format_of(file) in (DICOM, "scans.nifti") for file in self.sources[:1])
+
 
 def format_of(path: Path) -> str | None:
     """The module that reads a file, by its extension, or a folder that is an OpenFOAM case."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.io import savemat
 
 from ...core.errors import InputError
-from ...model.labelled import COMPONENTS
+from ...meshes.labelled import COMPONENTS
 from .format import Format, Steps
 from .stacked import plainly_named, stacking
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...meshes.labelled import COMPONENTS, Places
 from ...meshes.sampling import set_aside_name
-from ...model.labelled import COMPONENTS, Places
 from .contents import Arrays, as_table
 from .format import Steps
 from .spool import spooling, stacked_layout

@@ -70,7 +70,7 @@ WALL = _files(
 DENSITY = described(float, "The fluid's density. Without it, pressure, shear stress and forces are over density.")
 
 _scale = {
-    "pixel_size": described(float, "The distance between the pixels of an image."),
+    "pixel_size": described(float, "The distance between the pixels of an image, if its file does not say."),
     "calibration": described(
         str, "In its place, a table of column,row,x,y or a picture of a chequerboard or of dots.", metavar="FILE"
     ),
@@ -202,7 +202,7 @@ def times_option(text: str) -> Callable[..., Any]:
 
 input_argument = paths_argument("[INPUT]", required=False)  # measured velocities can stand alone
 model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
-flow_output_option = output_option("The flow's file: .pvd, .vtu, .vti, .vtkhdf, .xdmf, .npz or .csv.")
+flow_output_option = output_option("The flow's file: .pvd, .vtu, .vti, .vtkhdf, .xdmf, .nc, .mat, .npz or .csv.")
 stress_viscosity_option = click.option(
     "--viscosity", type=float, help="The kinematic viscosity for viscous stresses, if the fit had to infer it."
 )
