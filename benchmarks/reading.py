@@ -137,7 +137,7 @@ LIBRARIES: dict[str, Callable[[Path], object]] = {
 # Nothing here can write these, so they are timed on a --recording.
 RECORDED: dict[str, Callable[[Path], object]] = {
     ".nd2": lambda path: import_module("nd2").imread(path),
-    **dict.fromkeys((".im7", ".vc7"), lambda path: import_module("lvpyio").read_buffer(path)[0].as_masked_array()),
+    **dict.fromkeys((".im7", ".vc7"), lambda path: import_module("lvpyio").read_buffer(str(path))[0].as_masked_array()),
 }
 
 

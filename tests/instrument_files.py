@@ -32,9 +32,10 @@ def packed(values, bits):
 
 def write_cine(path, frames, times=None, bits=16, flipped=False):
     count, height, width = frames.shape
-    setup = bytearray(1700)
+    setup = bytearray(10412)
     struct.pack_into("<2sH", setup, 140, b"ST", len(setup))
     struct.pack_into("<i4xI", setup, 760, flipped, 1000)
+    struct.pack_into("<I", setup, 896, 12 if bits == 16 else bits)
     if times is not None:
         ticks = [(1_700_000_000 << 32) + round(time * 2**32) for time in times]
         setup += struct.pack(f"<IHH{count}Q", 8 + 8 * count, 1002, 0, *ticks)

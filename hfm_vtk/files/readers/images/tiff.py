@@ -142,7 +142,8 @@ def _planes(path: Path, tiff: Any, stack: Any) -> list[Any]:
     count = math.prod(stack.shape) // math.prod(key.shape)
     if count > size:
         raise damaged(path, f"it claims {count:,} images")
-    if stack.is_truncated:
+    # Planes that lie end to end need no look at their pages, of which a scan has thousands.
+    if stack.is_truncated or (stack.kind == "imagej" and key.is_final and stack.dataoffset is not None):
         if key.dataoffsets[0] + count * key.nbytes > size:
             raise damaged(path, f"it lacks some of its {count:,} images")
         kind = key.dtype.newbyteorder(tiff.byteorder)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from pathlib import Path
 
 import czifile
@@ -24,7 +25,12 @@ def open_series(path: Path) -> Series:
         times = stamps if stamps is not None and len(stamps) == sizes.get("T") else image.coords.get("T")
         steps = steps_of(image.coords)
 
+    @lru_cache(maxsize=1)
+    def at_time(time: int | None) -> np.ndarray:
+        """All planes at once, since each choice goes through the whole directory."""
+        return (image if time is None else image(T=starts["T"] + time)).asarray(maxworkers=1)
+
     def plane(index: dict[str, int]) -> np.ndarray:
-        return image(**{letter: starts[letter] + k for letter, k in index.items()}).asarray(maxworkers=1)
+        return at_time(index.get("T"))[tuple(index.get(letter, slice(None)) for letter in sizes if letter != "T")]
 
     return series_of_stack(path, sizes, plane, steps, None if times is None else list(times))
