@@ -76,7 +76,7 @@ def no_data_marks(values: np.ndarray) -> np.ndarray | None:
         if 0 < len(np.unique(np.abs(values[marks]))) <= 2:  # Data in odd units would vary.
             return np.asarray(marks)
     for end in ends:
-        if np.float32(end) in np.array(_USUAL_MARKS, np.float32):
+        if abs(end) < _HUGE and np.float32(end) in np.array(_USUAL_MARKS, np.float32):
             marks = values == end
             if not (np.abs(values[~marks]) * float(_APART) > abs(end)).any():
                 return np.asarray(marks)

@@ -48,7 +48,7 @@ def not_read(path: Path, by_name: bool = True) -> str | None:
 
 def is_table(path: Path, headed: bool = True) -> bool:
     """Whether a file has rows of numbers in text, if `headed` under the names of coordinates."""
-    head = _head(path)
+    head = _head(path).replace(b"\r", b"\n")
     lines = head.decode(errors="replace").splitlines()
     axes = ({axis_of(word) for word in re.split(r"[\s,;|\"#%:=]+", line)} - {None} for line in lines)
     has_rows = re.search(rb"^[ \t]*([-+]?[\d.]+(e[-+]?\d+)?([\s,;|]+|\Z)){6}", head, re.M | re.I)

@@ -73,6 +73,7 @@ def _names(line: str, separator: str) -> list[str]:
     names = split(
         re.sub(r"^\s*[#%]+\s*(columns?|variables|fields)\s*[:=]", "", line, flags=re.I).lstrip("#% "), separator
     )
+    names = [name.removeprefix("% ") for name in names]  # A spreadsheet quotes the mark with the name.
     numbers = [_COLUMN_NUMBER.match(name) for name in names if name]
     return [_COLUMN_NUMBER.sub("", name, count=1) for name in names] if all(numbers) else names
 
