@@ -6,8 +6,9 @@ from pathlib import Path
 _HEAD = 20_000
 # DaVis up to 8, PIVlab, OpenPIV, and the tables and Tecplot text of DaVis and TSI.
 _MARKS = re.compile(
-    r"#DaVis.*vector|PIVlab.*ASCII|Vector type \[|# x\W+y\W+u\W+v\W.*(flags|mask)"
-    r'|Velocity u \[|"Vx( \[[^]]*\])?"[^=]*"isValid"|"CHC"'
+    r"#DaVis.*vector|PIVlab.*ASCII|Vector type \[|# ?x\W+y\W+u\W+v\W.*(flags|mask)"
+    r'|Velocity u \[|"Vx( \[[^]]*\])?"[^=]*"isValid"|"CHC"',
+    re.I,
 )
 
 

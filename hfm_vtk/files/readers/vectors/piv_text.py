@@ -46,10 +46,10 @@ def _names(head: str, header: list[str], width: int) -> list[str]:
         # Stereo PIV has three components on a plane.
         places = "xyz" if width > 5 else "xy"
         return [f"{n} [{units[0]}]" for n in places] + [f"{n} [{units[-1]}]" for n in "uvw"[: width - len(places)]]
-    if titles := re.search(r"^x \[\w+\].*", head, re.M) if "Vector type" in head else None:
+    if titles := re.search(r"^x \[\w+\].*", head, re.M | re.I) if "vector type" in head.lower() else None:
         return re.findall(r"\w[^,;\t[]*\[[^]]*\]", titles[0])  # With blanks between them, only units end the names.
     if header and "PIVlab" not in header[0] and "FRAME" not in header[0]:
-        return header
+        return [name.lstrip("# ") for name in header]
     return ["x", "y", "u", "v", *(["vector type"] if "PIVlab, ASCII" in head and width > 4 else []), *[""] * width][
         :width
     ]
@@ -68,7 +68,7 @@ def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) 
     measured = ~(np.abs(velocity) > _NO_VECTOR).any(0)
     for flag in _IS_MEASURED.keys() & table.keys():
         measured &= _IS_MEASURED[flag](table.pop(flag))
-    if "#DaVis" in head or ("Velocity u [" in head and "isValid" not in head):
+    if "#DaVis" in head or ("velocity u [" in head.lower() and "isvalid" not in head.lower()):
         measured &= velocity.any(0)  # Without a flag, DaVis writes zeros.
     pulses = re.search(r'MicrosecondsPerDeltaT="([\d.]*[1-9][\d.]*)"', head)
     for name in components:

@@ -18,6 +18,7 @@ from ....core.errors import InputError
 from ....meshes.sampling import leaves
 from ...numbering import by_number
 from .. import Series, Step, as_damage, damaged
+from ..arrays import hdf5
 from ..arrays.hdf5_arrays import opened
 from .common import blocks_of, watching
 
@@ -26,6 +27,9 @@ _FLOW_TIME = re.compile(rb"\(flow-time ([-+.\de]+)\)")
 
 
 def open_series(path: Path) -> Series:
+    with opened(path) as stored:
+        if "settings" not in stored and "results" not in stored:  # Only its name is like Fluent's.
+            return hdf5.open_series(path)
     cases = [file for file in path.parent.iterdir() if file.name.lower().endswith(_CASE)]
     if path.name.lower().endswith(_DATA):
         case = _case_of(path, cases)
