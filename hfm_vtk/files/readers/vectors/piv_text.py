@@ -62,7 +62,7 @@ def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) 
         is_component = title.lower().startswith("v") and name.lower() in ("x", "y", "z")
         name = "uvw"["xyz".index(name.lower())] if is_component else name.lower()
         name = name if name in (*"xyzuvw", *_IS_MEASURED) else title
-        table[name], units[name] = values, bracketed or bare or ""
+        table[name], units[name] = values, (bracketed or bare or "").lower()
     components = [name for name in "uvw" if name in table]
     velocity = np.array([table[name] for name in components])
     measured = ~(np.abs(velocity) > _NO_VECTOR).any(0)
