@@ -67,7 +67,7 @@ def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) 
     velocity = np.array([table[name] for name in components])
     measured = ~(np.abs(velocity) > _NO_VECTOR).any(0)
     for flag in _IS_MEASURED.keys() & table.keys():
-        measured &= _IS_MEASURED[flag](table.pop(flag))
+        measured &= _IS_MEASURED[flag](table[flag])
     if "#DaVis" in head or ("velocity u [" in head.lower() and "isvalid" not in head.lower()):
         measured &= velocity.any(0)  # Without a flag, DaVis writes zeros.
     pulses = re.search(r'MicrosecondsPerDeltaT="([\d.]*[1-9][\d.]*)"', head)
@@ -75,4 +75,6 @@ def _cloud(path: Path, head: str, names: Callable[[list[str], int], list[str]]) 
         is_shift = pulses and units[name] == "pixel"
         factor = 1e6 / float(pulses[1]) if pulses and is_shift else speed_factor(units.get("x", ""), units[name])
         table[name] = np.where(measured, table[name] * factor, np.nan)
+    # DaVis's flag holds for a concentration in the same file too, so it stays.
+    table = {name: values for name, values in table.items() if name == "isvalid" or name not in _IS_MEASURED}
     return arrange_table(table, str(path)).cloud(0)
