@@ -21,7 +21,7 @@ ALLOWED = {
     "fields": {"core", "geometry", "numpy"},
     "physics": {"core", "fields"},
     "observations": {"core", "geometry", "data", "fields", "numpy"},
-    "meshes": {"core", "geometry", "data", "numpy", "vtkmodules"},
+    "meshes": {"core", "geometry", "data", "numpy", "vtkmodules", "xarray"},
     "model": {"core", "geometry", "data", "fields", "physics", "meshes", "numpy"},
     "training": {
         "core",
@@ -51,7 +51,8 @@ ALLOWED = {
         "PIL",
         "av",
         "cv2",
-        "pydicom",
+        *("pydicom", "nibabel", "xarray", "h5netcdf"),
+        *("nd2", "czifile", "liffile", "lvpyio", "cine_reader"),
         "contourpy",
     },
 }

@@ -76,7 +76,7 @@ def no_data_marks(values: np.ndarray) -> np.ndarray | None:
         if 0 < len(np.unique(np.abs(values[marks]))) <= 2:  # Data in odd units would vary.
             return np.asarray(marks)
     for end in ends:
-        if np.float32(end) in np.array(_USUAL_MARKS, np.float32):
+        if abs(end) < _HUGE and np.float32(end) in np.array(_USUAL_MARKS, np.float32):
             marks = values == end
             if not (np.abs(values[~marks]) * float(_APART) > abs(end)).any():
                 return np.asarray(marks)
@@ -90,6 +90,16 @@ def samples_left_out(dropped: Iterable[Mapping[str, int]], kept: int) -> list[st
         counts.update(own)
     total = kept + sum(counts.values())
     return [f"{100 * count / total:.3g}% of the samples ({why})" for why, count in counts.most_common() if count]
+
+
+def unnamed(phrase: str) -> str:
+    """A phrase of `items_left_out` with a count in place of its names."""
+    names, _, why = phrase.rpartition(" (")
+    if " of the samples (" in phrase:
+        return phrase
+    more = re.search(r" and ([\d,]+) more$", names)
+    count = 3 + int(more[1].replace(",", "")) if more else names.count(", ") + 1
+    return phrase if re.match(r"\d+ files? with ", names) else f"{count:,} of the files or steps ({why}"
 
 
 def items_left_out(names: Sequence[str], why: str) -> list[str]:

@@ -15,8 +15,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.errors import InputError
+from ..data.missing import with_nan
+from ..data.times import as_seconds, durations_as_seconds
 from ..data.views import View, views_from_arrays, views_to_arrays
 from ..geometry.region import Region
+from ..meshes.labelled import as_dataset, points_for
 from ..physics.effects import FURTHER_FIELDS, PARAMETERS
 from .archive import nest, open_archive, within, write_archive
 from .light import Light
@@ -125,6 +128,16 @@ class Model:
         else:
             result = with_fields(mesh, lambda points: model.predict(points, time, names))
         return marked(result, failed=bool(self.verdict.failure))
+
+    def to_xarray(self, where: Any = None, times: Any = None, fields: str | Iterable[str] | None = None) -> Any:
+        """The fields as an xarray Dataset, by default on a grid over the region, at the snapshots' times.
+
+        `where` is (n, 3) points, or has a grid's axes as x, y and z: a dict, a DataArray or a Dataset.
+        """
+        points = _checked_points(points_for(where, self.region))
+        moments = [_checked_time(time) for time in (self.times if times is None else np.atleast_1d(as_seconds(times)))]
+        names = choose_fields(fields)
+        return as_dataset(points, moments, lambda time: self.predict(points, time, names))
 
     def project(self, view: int | View, time: float) -> np.ndarray:
         """The dye summed along the rays of a view, or of `views[view]`: (rows, columns), as its frames are."""
@@ -280,7 +293,7 @@ def _window(arrays: dict[str, np.ndarray]) -> Window | Mosaic:
 
 def _checked_points(points: Any) -> np.ndarray:
     try:
-        points = np.asarray(points, np.float64)
+        points = np.asarray(with_nan(points), np.float64)
     except (TypeError, ValueError) as error:
         raise InputError("predict takes an (n, 3) array of numbers. For a mesh, use model.sample.") from error
     if points.ndim != 2 or points.shape[1] != 3:
@@ -289,6 +302,7 @@ def _checked_points(points: Any) -> np.ndarray:
 
 
 def _checked_time(time: Any) -> float:
+    time = durations_as_seconds(time)
     if not isinstance(np.asarray(time)[()], Real):
         raise InputError(f"The time is {time!r:.40}. Give one number, in the units of the snapshots.")
     return float(time)

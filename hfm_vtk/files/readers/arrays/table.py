@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from ....core.errors import InputError
 from ....data.cloud import Arrangement
 from ....data.names import may_order_rows, time_names
 from ....data.rows import arrange_table
+from ....data.times import by_time_in_name
 from .. import Series, Step, damaged
 from .named import column_names, series_of
 from .table_text import BLANKS, COMMENT, Dialect, decimal_mark, find_dialect, is_number, split
@@ -50,6 +51,13 @@ def read_columns(path: Path, usual: Sequence[str]) -> dict[str, np.ndarray]:
     return _columns(path, dialect, names)
 
 
+def read_under(path: Path, naming: Callable[[list[str], int], list[str]]) -> dict[str, np.ndarray]:
+    """A table whose columns `naming` names, from what looks like its header and the number of values in a row."""
+    dialect = _dialect_of(path)
+    names = naming(dialect.names, dialect.values_in_row)
+    return _columns(path, dialect._replace(width=len(names)), names)
+
+
 def open_series(path: Path) -> Series:
     dialect = _dialect_of(path)
     names = column_names().of_table(dialect.names, dialect.width, str(path))
@@ -57,7 +65,7 @@ def open_series(path: Path) -> Series:
     def arranged() -> Arrangement:
         return arrange_table(_columns(path, dialect, names), str(path))
 
-    if not any(map(may_order_rows, names)):
+    if not any(map(may_order_rows, names)) and not by_time_in_name(names, str(path)):
         return Series([Step(str(path), lambda: arranged().cloud(0))], [path])
     return series_of(path, arranged)
 
