@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 POINT_LIMIT = 0.5  # a point's uncertainty, against the larger of its own speed and the record's
 MEAN_LIMIT = 0.3  # the RMS uncertainty of a time's remaining points, against their speed or the record's
+MOST_DYE_SPEED = 3  # against the region's RMS speed: that of the dye's contours stands for the record's, if it is more
 LEAST_VALID = 0.15  # of space and time
 RESIDUAL_LIMIT = 0.4  # of transport or, without dye, of continuity
 LEAST_VALID_WALL = 0.75  # of a wall's area for a force, and of the time for a mean stress
@@ -32,7 +33,9 @@ class Verdict:
     """Worked out from the record and the uncertainty field when it is first needed, so it is never stored."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._speed = model, model.record.get("speed", 0.0)
+        # A plume in still air is judged by its own speed, and not by the mean over the room.
+        speed = model.record.get("speed", 0.0)
+        self._model, self._speed = model, min(model.record.get("dye_speed", speed), MOST_DYE_SPEED * speed)
         self._share_by_time: dict[float, float] = {}
         self.slack = _ROUNDING * float(np.diff(model.times).min()) if len(model.times) > 1 else 0.0
 

@@ -58,6 +58,7 @@ def summed_up(
         "inferred": inferred,
         "intervals": intervals,
         "speed": speed,
+        "dye_speed": _root_mean([(part.sizes.least_speed() * part.speed) ** 2 for part in findings]),
         "size": size,
         "reynolds": over_diffusion(speed, size, values["viscosity"]),
         "peclet": over_diffusion(speed, size, values.get("diffusivity", 0)),
