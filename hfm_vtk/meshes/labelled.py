@@ -29,9 +29,10 @@ class Places:
         order = np.unique(np.ravel_multi_index(indexes[::-1], shape), return_index=True)[1]
         if len(order) == len(points):
             self.sizes, self._order = {name: size for name, size in zip("zyx", shape) if size > 1}, order
-            self.coordinates = {
-                name: ((name,), axis) if len(axis) > 1 else ((), axis[0]) for name, axis in zip(COORDINATES, axes)
-            }
+            along: list[Any] = [
+                ((name,), own) if len(own) > 1 else ((), own[0]) for name, own in zip(COORDINATES, axes)
+            ]
+            self.coordinates = dict(zip(COORDINATES, along))
 
     def arranged(self, values: np.ndarray) -> np.ndarray:
         return values[self._order].reshape(*self.sizes.values(), *values.shape[1:])

@@ -94,10 +94,10 @@ def _not_valid(label: str) -> UntrustedModel:
     )
 
 
-def forces_on(model: Model, mesh: Any, times: Iterable[float], label: str) -> Forces:
+def forces_on(model: Model, mesh: Any, asked: Iterable[float], label: str) -> Forces:
     """NaN at the times at which too little of the wall is valid."""
     _require_stresses(model)
-    region, times = model.region, np.array(list(times), float)
+    region, times = model.region, np.array(list(asked), float)
     check_times(region, times)
     wall = _facing(model, wall_of(mesh, region, label)).wall
     every_patch = patches_of(wall, region, _FORCE_PATCHES[region.frame.dimension])

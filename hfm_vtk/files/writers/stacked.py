@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,7 +62,7 @@ def stacking(folder: Path, steps: Steps) -> Iterator[dict[str, Variable]]:
             times = (np.full(record.shape[0], time) for record, time in zip(points, spool.times))
             variables = {"time": Variable(sizes, np.dtype(float), times)}
             for axis, name in enumerate("xyz"):
-                along = map(lambda record, axis=axis: spool.load(record)[:, axis], points)
+                along = map(itemgetter((slice(None), axis)), map(spool.load, points))
                 variables[name] = Variable(sizes, np.dtype(float), along)
         for name, records in columns.items():
             shape, dtype = stacked_layout(records)

@@ -57,7 +57,8 @@ def plot(
     model = trusted_model(model_file, anyway)
     looks["snapshots"] = None if source is None else hfm_vtk.read(source, **reading)
     if is_film:
-        hfm_vtk.animate(model, output, times=times, **looks, **({} if fps is None else {"fps": fps}))
+        looks |= {} if fps is None else {"fps": fps}
+        hfm_vtk.animate(model, output, times=times, **looks)
     else:
         hfm_vtk.plot(model, output, time=time, **looks)
     say_if_overridden(model)

@@ -19,7 +19,7 @@ def usual_defaults() -> Iterator[None]:
         torch.set_default_dtype(torch.float32)
         stack.enter_context(torch.inference_mode(False))
         # On CUDA some products go to Triton, whose import crashes a process in which VTK has rendered off screen.
-        stack.enter_context(torch.backends.python_native.triton.disabled())
+        stack.enter_context(torch.backends.python_native.triton.disabled())  # type: ignore[attr-defined]
         # Only where it is needed, since it slows every call.
         if torch.get_default_device().type != "cpu":
             stack.enter_context(torch.device("cpu"))

@@ -40,7 +40,8 @@ class Group:
             if place.type == "cuda":
                 torch.cuda.set_device(place)
             dist.init_process_group("nccl" if place.type == "cuda" else "gloo", timeout=_PATIENCE)
-        self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if launched() else (0, 1)
+        self.rank: int = dist.get_rank() if launched() else 0
+        self.size: int = dist.get_world_size() if launched() else 1
 
     def disband(self) -> None:
         if self._founded:

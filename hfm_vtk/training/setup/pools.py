@@ -122,7 +122,7 @@ def fill_pools(
     held[rng.choice(count, min(tuning.MOST_HELD_OUT, math.ceil(tuning.HELD_OUT * count)), replace=False)] = True
 
     starts, ends = scales.inputs(points, spans[:, 0]), scales.inputs(points, spans[:, 1])
-    observations = [observed]
+    observations: list[Observation] = [observed]
     tables = [[Pool(data.take(~held), device)]]
     if known:
         weights = [1 if part.normals is None else tuning.SLIP_WEIGHT for part in known]

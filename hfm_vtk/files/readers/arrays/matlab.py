@@ -37,7 +37,7 @@ def _in_hdf5(path: Path) -> dict[str, Any]:
 
     from .hdf5_arrays import Dataset, by_short_names, datasets, opened
 
-    lists = {}
+    lists: dict[str, Any] = {}
 
     def visit(name: str, item: Any) -> None:
         if isinstance(item, h5py.Dataset) and h5py.check_ref_dtype(item.dtype) and not name.startswith("#"):

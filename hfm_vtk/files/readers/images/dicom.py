@@ -36,7 +36,7 @@ _GROUPS = (
 
 class Image(NamedTuple):
     path: Path
-    index: int  # in its file
+    number: int  # in its file
     label: str
     tags: Dataset
     load: Callable[[], np.ndarray]

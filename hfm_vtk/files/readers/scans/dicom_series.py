@@ -38,7 +38,7 @@ def open_files(files: Sequence[Path]) -> Series:
             return Series([Step(f"volume {k} of {where}", load, times[k]) for k, load in enumerate(loads)], files)
         annotated = any(image.tags.get("BurnedInAnnotation") == "YES" for image in images)
     pictures = [Picture(own.path, {COUNTS: own.load}, annotated=annotated, spacing=spacing) for own in slices[0]]
-    return Series([Step(own.label, *step) for own, *step in zip(slices[0], pictures, times)], files)
+    return Series([Step(own.label, picture, time) for own, picture, time in zip(slices[0], pictures, times)], files)
 
 
 def _by_slice(images: list[Image], where: Path) -> list[list[Image]]:
@@ -73,7 +73,7 @@ def _put_in_order(slices: list[list[Image]], where: Path) -> list[Any]:
         if all(None not in own and len(set(own)) == len(own) for own in readings):
             break
     else:
-        if any(image.index for image in slices[0]) and len({image.path for image in slices[0]}) > 1:
+        if any(image.number for image in slices[0]) and len({image.path for image in slices[0]}) > 1:
             raise InputError(f"{where} holds more than one DICOM run. Name the file of one.")
         return [None] * len(slices[0])  # They stay in the order of their names.
     for own in slices:

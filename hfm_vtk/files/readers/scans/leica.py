@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import liffile
 import numpy as np
@@ -21,7 +22,7 @@ def open_series(path: Path, parts: Sequence[str] = ()) -> Series:
         names = matching(parts, images, path) if parts else [n for n in images if "T" in images[n].sizes] or images
         if len(names) != 1:
             raise InputError(f"{path} holds the series {listed(names)}. Choose one, as in {path.name}:NAME.")
-        image = images[next(iter(names))]
+        image: Any = images[next(iter(names))]
         sizes, stamps, times = image.sizes, image.timestamps, image.coords.get("T")
         # There is a stamp for each plane, to the millisecond: too coarse for a fast scan, which is even anyway.
         if times is not None and stamps is not None and len(stamps) and len(stamps) % len(times) == 0:
