@@ -19,7 +19,7 @@ import hfm_vtk
 
 NEEDED = {"convection": "gravity,expansion", "chip": "gap", "smoke": "gravity", "angiogram": "wall", "wake": "mask"}
 HEADER = (
-    "| case | budget | verdict | error | valid | worst time, where valid | stated over true | within twice | rank |"
+    "| case | budget | verdict | error | valid | worst valid time | stated over true | within twice | rank |"
 )
 
 

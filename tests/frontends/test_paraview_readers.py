@@ -56,6 +56,8 @@ report("table", HFMSnapshotReader(FileNames=["moving.csv"]), 0.5)
 reports["own readers"] = [OpenDataFile(name).GetXMLLabel() for name in ("moving.csv", "frame_0.png")]
 cloud = OpenDataFile("holed.npz")
 report("cloud", cloud, 0.05)
+
+section("too short a fit")
 HFMFit(Input=cloud, Viscosity=0.01, Diffusivity=0.01, Steps=20, Anyway=1, ModelFile="holed.hfm").UpdatePipeline()
 
 section("no wall")
@@ -179,7 +181,9 @@ def test_a_table_opens_as_vertices(session):
 def test_a_packed_cloud_keeps_its_region_through_a_fit(session):
     assert np.isfinite(block(session, "cloud")[1]["dye"]).sum() == holed(1).n_points
     model = hfm_vtk.load(session[2] / "holed.hfm")
-    assert model.predict([[1.5, 1.5, 0], [1.5, 1.8, 0], [-0.03, 1, 0]], 0.05)["valid"].tolist() == [0, 1, 0]
+    found = model.predict([[1.5, 1.5, 0], [1.5, 1.8, 0], [-0.03, 1, 0]], 0.05, anyway=True)
+    assert np.isfinite(found["pressure"]).tolist() == [False, True, False]
+    assert "shown only for Anyway" in session[1]["too short a fit"]
 
 
 def test_mistakes_are_explained_in_the_panels_words(session):

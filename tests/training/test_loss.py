@@ -39,7 +39,7 @@ def test_the_compiled_residuals_and_their_gradients_equal_autograd(dimension, ef
     state = problem.state(blocks, values)
     expected = torch.cat([residual(own.values()) for own in problem.terms(state).values()])
     cotangents, learnable = random(*expected.shape), [name for name, own in problem.parameters.items() if own.inferable]
-    penalty = sum(0.7 * own(state).sum() for own in problem.penalties.values())
+    penalty = sum(0.7 * own(state).expand(-1, 9).sum() for own in problem.penalties.values())
     slopes = torch.autograd.grad(
         (expected * cotangents).sum() + penalty, [*blocks.values(), *map(values.get, learnable)]
     )
