@@ -18,9 +18,7 @@ from scipy.stats import spearmanr
 import hfm_vtk
 
 NEEDED = {"convection": "gravity,expansion", "chip": "gap", "smoke": "gravity", "angiogram": "wall", "wake": "mask"}
-HEADER = (
-    "| case | budget | verdict | error | valid | worst valid time | stated over true | within twice | rank |"
-)
+HEADER = "| case | budget | verdict | error | valid | worst valid time | stated over true | within twice | rank |"
 
 
 def row(model: hfm_vtk.Model, points: np.ndarray, weight: np.ndarray, times: np.ndarray, true: np.ndarray) -> str:

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 POINT_LIMIT = 0.5  # a point's uncertainty, against the larger of its own speed and the record's
 MEAN_LIMIT = 0.3  # the RMS uncertainty of a time's remaining points, against their speed or the record's
+STRICT_LIMIT = 0.2  # in place of the first, at a time that is over the second
 MOST_DYE_SPEED = 3  # against the region's RMS speed: that of the dye's contours stands for the record's, if it is more
-LEAST_VALID = 0.15  # of space and time
+LEAST_VALID = 0.1  # of space and time
 RESIDUAL_LIMIT = 0.4  # of transport or, without dye, of continuity
 LEAST_VALID_WALL = 0.75  # of a wall's area for a force, and of the time for a mean stress
 # An interval is not bridged if it is so many times those around it, and the flow covers so much of the region in it.
@@ -36,7 +37,7 @@ class Verdict:
         # A plume in still air is judged by its own speed, and not by the mean over the room.
         speed = model.record.get("speed", 0.0)
         self._model, self._speed = model, min(model.record.get("dye_speed", speed), MOST_DYE_SPEED * speed)
-        self._share_by_time: dict[float, float] = {}
+        self._by_time: dict[float, tuple[float, float]] = {}
         self.slack = _ROUNDING * float(np.diff(model.times).min()) if len(model.times) > 1 else 0.0
 
     @cached_property
@@ -74,7 +75,7 @@ class Verdict:
         """Which of these points of the region are valid."""
         if not len(points) or not self.share_at(time):
             return np.zeros(len(points), bool)
-        return self._within_limit(points, time, self._uncertainty(points, time))
+        return self._within_limit(points, time, self._uncertainty(points, time), self._by_time[time][1])
 
     def in_gap(self, time: float) -> bool:
         """Whether no window of the fit saw this time, or the snapshots around it are too far apart."""
@@ -95,31 +96,32 @@ class Verdict:
 
     def share_at(self, time: float) -> float:
         """The valid share of the region, which is 0 at a time that is not determined."""
-        if time not in self._share_by_time:
-            self._share_by_time[time] = self._judge(time)
-        return self._share_by_time[time]
+        if time not in self._by_time:
+            self._by_time[time] = self._judge(time)
+        return self._by_time[time][0]
 
-    def _judge(self, time: float) -> float:
+    def _judge(self, time: float) -> tuple[float, float]:
+        """The valid share, and the limit for a point."""
         record = self._model.record
         if not record.get("finished", True) or main_residual(record)[1] > RESIDUAL_LIMIT or self.in_gap(time):
-            return 0.0
+            return 0.0, 0.0
         if any(self._within(part["span"], time) for part in record.get("undetermined", ())):
-            return 0.0
+            return 0.0, 0.0
         points = self._model.region.quadrature(time)[:_PLACES]
         uncertainty = self._uncertainty(points, time)
-        kept = self._within_limit(points, time, uncertainty)
+        kept = self._within_limit(points, time, uncertainty, POINT_LIMIT)
         if not kept.any():
-            return 0.0
+            return 0.0, 0.0
         least_speed = _rms(uncertainty[kept]) / MEAN_LIMIT
         if least_speed > self._speed and least_speed > _rms(self._speeds(points[kept], time)):
-            return 0.0
-        return float(kept.mean())
+            return float(self._within_limit(points, time, uncertainty, STRICT_LIMIT).mean()), STRICT_LIMIT
+        return float(kept.mean()), POINT_LIMIT
 
-    def _within_limit(self, points: np.ndarray, time: float, uncertainty: np.ndarray) -> np.ndarray:
+    def _within_limit(self, points: np.ndarray, time: float, uncertainty: np.ndarray, limit: float) -> np.ndarray:
         # The velocity costs far more than its uncertainty, so it is looked at only where it decides.
-        kept = uncertainty <= POINT_LIMIT * self._speed
+        kept = uncertainty <= limit * self._speed
         if len(doubtful := np.flatnonzero(~kept)):
-            kept[doubtful] = uncertainty[doubtful] <= POINT_LIMIT * self._speeds(points[doubtful], time)
+            kept[doubtful] = uncertainty[doubtful] <= limit * self._speeds(points[doubtful], time)
         return kept
 
     def _uncertainty(self, points: np.ndarray, time: float) -> np.ndarray:

@@ -59,16 +59,14 @@ def squared_errors(
     # Where dye never comes, a flow that is still adrift has much further to go.
     blind = 1 / (1 + _over_time(steepness) / (checks.BLIND * steepness.mean() + 1e-30))
     adrift = middle / (middle + checks.ADRIFT**2 * _square(velocity).mean() + 1e-30)
-    size = (
-        checks.TRAIL_SHARE**2 * unsettled * (1 + checks.BLIND_SHARE**2 * blind * adrift)
-        + checks.PERTURBATION_SHARE**2 * given_way
-    ).mean()
+    size = (checks.TRAIL_SHARE**2 * unsettled + checks.PERTURBATION_SHARE**2 * given_way).mean()
+    further = (checks.TRAIL_SHARE * checks.BLIND_SHARE) ** 2 * (unsettled * blind * adrift).mean()
     # Each movement is large in places where the error is not, so the places are those on which they agree.
     pattern = np.mean(
         [np.log(part / (part.mean() + 1e-30) + checks.LEAST_MOVEMENT) for part in (middle, jitter, given_way)], 0
     )
     pattern = np.exp((pattern + _over_time(pattern)) / 2)
-    squares = size * pattern / pattern.mean() + 1e-30
+    squares = pattern * (size / pattern.mean() + further * blind / ((pattern * blind).mean() + 1e-30)) + 1e-30
     if rival:
         stray = residual(problem.terms(state)["transport"].values())[0] if has_dye else 0
         squares += stray**2 / (steepness + steepness.mean() + 1e-30) + _square(_velocity(rival, inputs) - velocity)
