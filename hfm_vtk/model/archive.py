@@ -15,7 +15,7 @@ from ..core.atomic import replacing
 from ..core.errors import HFMError, InputError
 
 FORMAT = "hfm-vtk model"
-VERSION = 3
+VERSION = 4
 _MOST_GROWTH = 2**30  # bytes, on unpacking
 _MOST_PACKED = 5_000_000  # bytes; larger models are frames and modes, which pack slowly and shrink little
 

@@ -87,13 +87,13 @@ def _train_on(
     place: torch.device, snapshots: Snapshots, settings: Settings, course: Course, process: SecondProcess
 ) -> Model:
     mark = data_mark(snapshots)
+    if snapshots.has_scalar and snapshots.steady and measure_change(snapshots).goes_on:
+        snapshots = snapshots.with_changing_dye()
     with np.errstate(all="ignore"):
         snapshots, faults, light = cleaned(snapshots)
     change = measure_change(snapshots)
     if snapshots.has_scalar:
         require_pattern(change)
-    if snapshots.has_scalar and snapshots.steady and change.goes_on:
-        snapshots = snapshots.with_changing_dye()
     if snapshots.has_scalar and snapshots.steady and not settings.diffusivity:
         raise InputError("Steady dye fixes the speed only through diffusion. Give a --diffusivity above 0.")
     problem = problem_of(snapshots, settings)
@@ -115,10 +115,9 @@ def _train_on(
 
 
 def _views_in_words(views: Sequence[View]) -> list[str]:
-    gains = ", ".join(f"{view.gain:.3g}" for view in views)
-    return [f"sums along rays in {f'{len(views)} views, with gains {gains}' if views[1:] else 'one view'}"] * bool(
-        views
-    )
+    if len(views) < 2:
+        return ["sums along rays in one view"] * len(views)
+    return [f"sums along rays in {len(views)} views, with gains {', '.join(f'{view.gain:.3g}' for view in views)}"]
 
 
 def _excerpt(view: View) -> View:

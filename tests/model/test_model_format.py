@@ -11,16 +11,19 @@ from exact_flows import DIFFUSIVITY, VISCOSITY, exact_snapshots
 from small_fits import as_shipped
 
 import hfm_vtk
+from hfm_vtk.training.tuning.networks import EXTRAS, Extra
 
 DATA = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("name", ["format1_2d", "format1_3d", "format2_grid", "format3_physics"])
+@pytest.mark.parametrize(
+    "name", ["format1_2d", "format1_3d", "format2_grid", "format3_physics", "format4_views", "format4_light"]
+)
 def test_a_stored_model_gives_its_fields(name):
     model, expected = hfm_vtk.load(DATA / f"{name}.hfm", anyway=True), json.loads((DATA / f"{name}.json").read_text())
     found = model.predict(expected["points"], expected["time"])
     assert 0 < sum(expected["fields"]["valid"]) < len(expected["points"])
-    passes = name != "format3_physics"
+    passes = name < "format3"  # the later ones are of a few steps
     assert model.describe()["verdict"] == ("passed" if passes else "failed")
     np.testing.assert_array_equal(found["valid"], passes * np.array(expected["fields"].pop("valid")))
     for field, values in expected["fields"].items():
@@ -51,3 +54,18 @@ def test_a_checkpoint_of_a_grid_of_format_2_goes_on(tmp_path):
     model = stirred_dye.fit(snapshots, steps=200, checkpoint=checkpoint, resume=True)
     assert model.history["seconds"][:3] == before.history["seconds"]
     assert flow.errors(model, inner, 1)[0] < 0.3 * flow.errors(before, inner, 1)[0]
+
+
+def test_a_stored_model_keeps_its_views_and_its_light():
+    views, lit = (hfm_vtk.load(DATA / f"format4_{name}.hfm") for name in ("views", "light"))
+    assert [len(view.frames) for view in views.views] == [5, 5]
+    assert lit.light.flicker.std() > 0.01 and lit.gamma
+
+
+def test_a_model_goes_on_with_a_light_of_its_own_widths(monkeypatch):
+    frames = [stirred_dye.Eddies().dye(stirred_dye.grid(20, 20), time).reshape(20, 20) for time in range(4)]
+    snapshots, options = hfm_vtk.read(frames, pixel_size=1, dt=1), {"steps": 10, "progress": False, "anyway": True}
+    with monkeypatch.context() as earlier:
+        earlier.setitem(EXTRAS, "lighting", Extra((16, 16), 1.5))
+        start = hfm_vtk.fit(snapshots, 1, 0, **options)
+    assert len(hfm_vtk.fit(snapshots, 1, 0, start=start, **options).windows[0].networks["lighting"][0]) == 16

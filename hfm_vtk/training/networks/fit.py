@@ -167,6 +167,7 @@ class NetworkFit:
 
     def _go_on(self, trainer: Trainer, state: dict[str, np.ndarray], outcome: Outcome) -> None:
         if state:
+            trainer.adopt(outcome.window)
             self._restore(trainer, state)
         else:
             trainer.start_from(outcome.window, self._steps_before)

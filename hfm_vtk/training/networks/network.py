@@ -76,10 +76,6 @@ class Network:
         layers[0][:, 0] *= not self.steady
         return layers
 
-    def load(self, layers: list[np.ndarray]) -> None:
-        for own, layer in zip(self.layers, layers, strict=True):
-            own.copy_(torch.from_numpy(layer))
-
     def begin_round(self, round: Round) -> None:
         self._round, self._steps = round, 0
         self._pace.set(round.share * round.rate, round.taken)

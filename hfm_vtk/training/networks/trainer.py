@@ -50,11 +50,14 @@ class Trainer:
         self.sampling, self._worker = AdaptiveSampling(pools.places), worker
         self.generator, start = torch.Generator(device.place), torch.Generator().manual_seed(seed)
         self.networks = {name: self._new_network(name, start) for name in problem.networks}
-        self._here = {name: network for name, network in self.networks.items() if name != _AWAY}
         self._perturbation = Perturbation(problem.dimension, start, device.place) if perturbed else None
         self._full_round: Work | None = None
         self._earlier_steps = 0
         self._held: set[str] = set()
+
+    @property
+    def _here(self) -> dict[str, Network]:
+        return {name: network for name, network in self.networks.items() if name != _AWAY}
 
     def _new_network(self, name: str, start: torch.Generator) -> Network:
         fields, directions = self.problem.outputs(name), torch.from_numpy(self.pools.scales.directions)
@@ -73,11 +76,16 @@ class Trainer:
             state |= nest(f"networks/{name}", network.state())
         return state
 
+    def adopt(self, window: Window) -> None:
+        """Its networks, which may be of other widths than new ones would have."""
+        for name in self.networks.keys() & window.networks.keys():
+            own, layers = self.networks[name], [torch.tensor(layer) for layer in window.networks[name]]
+            self.networks[name] = Network(layers, own.directions, self.device, own.steady)
+
     def start_from(self, window: Window, steps: int) -> None:
         """From networks that have taken so many steps. One that the window lacks starts afresh."""
         self._earlier_steps = steps
-        for name in self.networks.keys() & window.networks.keys():
-            self.networks[name].load(window.networks[name])
+        self.adopt(window)
         # The weights of the loss must suit these networks from the first step on.
         self.balance.averages.copy_(self.look(self.generator.manual_seed(0))[0])
         for _ in range(tuning.SETTLING_ROUNDS):
@@ -86,6 +94,7 @@ class Trainer:
 
     def take_over(self, other: Trainer) -> None:
         """Go on with the networks of a trainer whose problem lacked some terms."""
+        self.adopt(other.window())
         theirs = other.state()
         for name, tensor in self.state().items():
             if name in theirs and name.startswith(("networks/", "balance/")) and name != "balance/weights":

@@ -94,8 +94,8 @@ def journal_of(checkpoint: Checkpoint, stages: list[Stage]) -> tuple[Journal, li
             window, *trail = (Window.from_arrays(within(f"journal/{k}/{j}", arrays)) for j in range(1 + noted))
             outcomes.append(Outcome(window, facts, trail))
         state, fitted = within("state", arrays), within("fitted", arrays)
-        # Earlier formats kept the optimiser's state as a list, so such a fit goes on from its networks alone.
-        states = (state, fitted) if header["version"] >= 3 else ({}, {})
+        # Earlier formats have another loss and optimiser's state, so such a fit goes on from its networks alone.
+        states = (state, fitted) if header["version"] >= 4 else ({}, {})
         journal = Journal(outcomes, bool(state), *states, model.record["seconds"])
         return journal, [stage._replace(size=size) for stage, (_, size) in zip(stages, begun)]
 
