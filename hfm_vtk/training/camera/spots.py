@@ -55,8 +55,16 @@ def _sharpness(picture: np.ndarray) -> np.ndarray:
     (xx, _), (xy, yy) = slopes_of(slopes_of(blurred(picture, tuning.SPOT_WIDTH)))
     weaker = np.abs(np.abs(xx + yy) - np.hypot(xx - yy, 2 * xy))
     stronger = np.abs(xx + yy) + np.hypot(xx - yy, 2 * xy)
-    some, strong = (own[::2, ::2][np.isfinite(own[::2, ::2])] for own in (weaker, stronger))
-    usual = max(np.quantile(some, tuning.USUAL_SHARPNESS), np.quantile(strong, 0.5) / 2) if len(some) else np.inf
+    seen = np.isfinite(weaker[::2, ::2])
+    some, strong, light = (own[::2, ::2][seen] for own in (weaker, stronger, picture))
+    if not len(some):
+        return np.zeros_like(picture)
+    # Where most of the picture is blank, it is the dye that says what is usual.
+    contrast = np.abs(light - np.median(light))
+    dyed = some[contrast >= tuning.DYED * np.quantile(contrast, 0.99)]
+    usual = max(
+        np.quantile(some, tuning.USUAL_SHARPNESS), np.quantile(dyed, tuning.DYED_SHARPNESS), np.median(strong) / 2
+    )
     return np.nan_to_num(weaker / (usual + 1e-20))
 
 

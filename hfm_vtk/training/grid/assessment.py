@@ -90,7 +90,8 @@ def assess(
     mismatch = measures.transport * float(np.mean(tracks.counts * tracks.spread**2))
     # What the equations leave unexplained is a bias, which the pattern's slope does not average away.
     if poorly_explained(residuals := measures.residuals()):
-        squares.clamp_(min(tuning.RESIDUAL_SHARE * residuals["transport"], 1) ** 2 * speed**2)
+        share = residuals["transport"]
+        squares.clamp_(min(tuning.RESIDUAL_SHARE * share, tuning.ROOT_SHARE * share**0.5) ** 2 * speed**2)
     if lost := coherence < tuning.COHERENT and mismatch > tuning.MISMATCH**2:
         squares.clamp_(speed**2)
     weight = cell_means(clip.fluid, steps, even_places(clip.size, 1))

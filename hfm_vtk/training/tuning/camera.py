@@ -33,6 +33,7 @@ MOST_OFFSET = 0.5  # of the usual light
 # Spots and shadows
 SPOT_WIDTH = 1.2
 SHARP, USUAL_SHARPNESS = 6.5, 0.95  # a spot is so much sharper than this quantile of the picture
+DYED, DYED_SHARPNESS = 0.25, 0.8  # or than this one of the pixels with so much of its contrast
 LASTING, FLEETING_SHARP = 0.2, 1.4  # the share of the frames that makes it a mark; other spots must be so much sharper
 SURROUND = 3  # of a spot, which is left out with it
 MOST_SPOTS, MOST_SPOT_CHANGE = 0.15, 0.3  # of the picture and of its changes. With more, the spots are the dye.

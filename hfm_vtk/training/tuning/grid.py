@@ -119,6 +119,7 @@ FAINTEST_PATTERN = 0.1  # added to the squared gradient, so that blank places do
 NOISE_SHARE, MOVEMENT_SHARE = 0.2, 1.0  # of their squares that is error, as measured on flows with a known answer
 LEAST_ERROR, BLIND_ERROR = 0.004, 0.6  # of the speed
 RESIDUAL_SHARE = 1.5  # the least error, against transport's residual
+ROOT_SHARE = 0.55  # or against its root, if that is less: most of a large residual is dye that no flow would explain
 BLIND_SLOPE = 0.01  # of the mean squared gradient
 BETTER_DIFFUSIVITY, BETTER_VISCOSITY = 0.9, 0.5  # the share of the residual that they must leave, to contradict
 SUSPECT, RIVAL_ROUNDS = 0.15, 3  # the transport residual from which a given viscosity is tried against a free one
