@@ -21,7 +21,7 @@ MEAN_LIMIT = 0.3  # the RMS uncertainty of a time's remaining points, against th
 STRICT_LIMIT = 0.2  # in place of the first, at a time that is over the second
 MOST_DYE_SPEED = 3  # against the region's RMS speed: that of the dye's contours stands for the record's, if it is more
 LEAST_VALID = 0.1  # of space and time
-RESIDUAL_LIMIT = 0.4  # of transport or, without dye, of continuity
+RESIDUAL_LIMIT = 0.3  # of transport or, without dye, of continuity
 LEAST_VALID_WALL = 0.75  # of a wall's area for a force, and of the time for a mean stress
 # An interval is not bridged if it is so many times those around it, and the flow covers so much of the region in it.
 LONGEST_BRIDGE, BRIDGED_TRAVEL = 20, 0.1

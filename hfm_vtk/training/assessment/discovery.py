@@ -39,8 +39,8 @@ def discover(
     lasting, local = (own.reshape(checks.JUDGED_TIMES, -1).mean(0) for own in (misses, sizes))
     lasting = np.abs(lasting) * _is_inner(inputs[: len(lasting)], trainer, region)
     places, unit = np.argsort(-lasting)[: checks.PEAK_PLACES], float(sizes.mean()) ** 0.5 + 1e-30
-    strain = float(trainer.multipliers.values[trainer.loss.equations.index("transport")].square().mean()) ** 0.5
-    now = Look(steps, float(lasting[places].mean()) / unit, trainer.balance.residuals()["transport"], strain / unit)
+    size, strain = trainer.balance.residuals()["transport"], _strain(trainer, "transport")
+    now = Look(steps, float(lasting[places].mean()) / unit, size, strain)
     halfway, before = (_latest(earlier, share * steps) for share in checks.EARLIER_LOOKS)
     if halfway is None or before is None:
         return [], now
@@ -60,11 +60,20 @@ def discover(
         trainer.problem.dimension == 2
         and now.size > max(checks.LEAST_CROSSING, checks.STALLED * before.size)
         and now.strain > max(checks.LEAST_STRAIN, checks.GROWING_STRAIN * before.strain)
+        and _strain(trainer, "continuity") > checks.DIVERGENT * now.strain
         and parts[0] < checks.DECAY_SHARE * parts.sum()
         and not (is_fed or "sources" in known or (is_lost and "decay" not in known))
     )
     found = trainer.device.group.greatest(bool(is_fed), bool(is_lost), bool(is_crossed))
     return [name for name, own in zip(WHEN_FOUND, found) if own and name not in known], now
+
+
+def _strain(trainer: Trainer, equation: str) -> float:
+    """The size of its multipliers, against that of its terms."""
+    terms = getattr(trainer.balance.named(trainer.balance.averages.tolist()), f"{equation}_terms")
+    return (
+        float(trainer.multipliers.values[trainer.loss.equations.index(equation)].square().mean()) / (terms + 1e-30)
+    ) ** 0.5
 
 
 def _latest(looks: list[Look], steps: float) -> Look | None:

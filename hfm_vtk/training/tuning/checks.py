@@ -66,6 +66,7 @@ LAST_DISCOVERY = 0.6  # the share of the fit after which it is too late
 EARLIER_LOOKS = (0.52, 0.77)  # of the steps: the looks that a peak, and the whole residual, are set against
 BESIDE_A_WALL = 0.03  # of the region's size
 STALLED, LEAST_CROSSING = 0.7, 0.06  # of the residual before, and in itself
+DIVERGENT = 0.4  # continuity's multipliers against transport's. Faults of the light strain only the second.
 LEAST_STRAIN, GROWING_STRAIN = 0.057, 1.1  # multipliers shrink once the equations hold, and grow where they cannot
 PEAK_PLACES = 9  # of those that are judged, where the residual's mean over time is largest
 LEAST_PEAK, LOCAL_SHARE = 0.7, 0.4  # of that mean, against the terms of the whole region and against those there
