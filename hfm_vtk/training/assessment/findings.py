@@ -10,6 +10,7 @@ import numpy as np
 from ...model.causes import main_residual
 from ...model.summary import over_diffusion
 from ...physics.effects import PARAMETERS
+from ...physics.lighting import RESPONSE
 from ...physics.problem import Problem
 from ..settings import Settings
 from ..tuning import checks
@@ -48,6 +49,8 @@ def summed_up(
             values[name], is_bound = learnt(name, findings)
             inferred[name] = "upper bound" if is_bound else "value"
             intervals[name] = [0.0, values[name]] if is_bound else _interval(name, values[name], findings, doubt)
+            if PARAMETERS[name] in RESPONSE.parameters:  # these only make up for the camera, and trade with its light
+                intervals[name] = None
             if name == "viscosity" and all(hides_viscosity(part.facts) for part in findings):
                 inferred[name], intervals[name] = "undetermined", None
         elif sentences := [found[name] for part in findings if name in (found := part.facts.get("objections", {}))]:
